@@ -1,0 +1,8 @@
+"""Reading as reinforcement learning. Importing this package registers ``NEAT/QA-v0`` with Gymnasium."""
+
+from neat_env.errors import InputError
+from neat_env.registration import make_sb3_vec_env, register_task
+
+__all__ = ["InputError", "make_sb3_vec_env", "register_task"]
+
+register_task("NEAT/QA-v0", "neat_env.tasks.qa:QATask", env_class="neat_env.envs.qa:QAEnv")

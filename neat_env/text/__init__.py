@@ -1,0 +1,1 @@
+"""From files to corpora: tokens, entities, cloze questions, formats and the cache."""

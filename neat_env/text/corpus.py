@@ -1,0 +1,132 @@
+"""A prepared corpus: flat, read-only arrays that processes can share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neat_env.errors import InputError
+
+SPLITS = ("train", "validation", "test")
+NO_SPLIT = -1
+
+TEXT = np.dtype(
+    [("tokens", "i8", 2), ("string", "i8", 2), ("article", "u8"), ("split", "i8")],
+)
+"""A text's record. ``tokens`` and ``string`` are ranges of the corpus's ``tokens`` and ``strings``."""
+
+EXAMPLE = np.dtype(
+    [("text", "i8"), ("tokens", "i8", 2), ("string", "i8", 2), ("answer_string", "i8", 2), ("answer", "i8")],
+)
+"""A question's record. ``answer`` is an entity's number, or ``NO_ENTITY``."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """One text and question, for people to look at."""
+
+    text: str
+    spans: NDArray[np.int32]
+    """``[N, 2]``: where each token starts and ends in ``text``."""
+    question: str
+    answer: str
+
+    @property
+    def words(self) -> list[str]:
+        """The tokens, as written."""
+        return [self.text[start:end] for start, end in self.spans]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Examples, each a text and a question about it. It does not depend on any network's vocabulary."""
+
+    types: tuple[str, ...]
+    """The distinct words, in lower case."""
+    tokens: NDArray[np.int32]
+    """An index into ``types``, or ``~n`` (negative) for a mention of the text's entity ``n``."""
+    spans: NDArray[np.int32]
+    """``[tokens, 2]``: each token's character offsets in its text or question."""
+    strings: NDArray[np.uint8]
+    texts: NDArray[np.void]
+    examples: NDArray[np.void]
+
+    def __len__(self) -> int:
+        """The number of examples."""
+        return len(self.examples)
+
+    def __getitem__(self, index: int) -> Example:
+        """The example at an index."""
+        example = self.examples[index]
+        text = self.texts[example["text"]]
+        return Example(
+            text=self._string(text["string"]),
+            spans=self.spans[slice(*text["tokens"])],
+            question=self._string(example["string"]),
+            answer=self._string(example["answer_string"]),
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies of an env share their corpus, which nothing changes."""
+        return self
+
+    @cached_property
+    def text_ranges(self) -> NDArray[np.int64]:
+        """``[examples, 2]``: each example's text, as a range of ``tokens``."""
+        return np.ascontiguousarray(self.texts["tokens"][self.examples["text"]])
+
+    @cached_property
+    def question_ranges(self) -> NDArray[np.int64]:
+        """``[examples, 2]``: each example's question, as a range of ``tokens``."""
+        return self.examples["tokens"].copy()
+
+    @cached_property
+    def answers(self) -> NDArray[np.int64]:
+        """``[examples]``: the number of the entity that answers each question, or ``NO_ENTITY``."""
+        return self.examples["answer"].copy()
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        """``[examples]``: the number of tokens in each example's text."""
+        return self.text_ranges[:, 1] - self.text_ranges[:, 0]
+
+    def text_tokens(self, index: int) -> NDArray[np.int32]:
+        """The tokens of an example's text."""
+        return self.tokens[slice(*self.text_ranges[index])]
+
+    def split(self, name: str) -> "Corpus":
+        """The examples of ``train``, ``validation``, ``test`` or ``all``.
+
+        Without splits of the source's own, articles are ordered by a hash of their text, and every
+        tenth goes to validation and the one after it to test.
+        """
+        if name == "all":
+            return self
+        if name not in SPLITS:
+            raise InputError(f"unknown split {name!r}: choose from {', '.join(SPLITS)} or all")
+        if self.has_own_splits:
+            labels = self.texts["split"]
+            why = "it has " + " and ".join(SPLITS[label] for label in np.unique(labels))
+        else:
+            articles, rank = np.unique(self.texts["article"], return_inverse=True)
+            labels = np.where(rank % 10 < len(SPLITS), rank % 10, 0)
+            why = f"splitting by article needs at least 3 articles with questions, and it has {len(articles)}"
+        chosen = labels[self.examples["text"]] == SPLITS.index(name)
+        if not chosen.any():
+            raise InputError(f"the corpus has no {name} split: {why}")
+        return self.subset(chosen)
+
+    def subset(self, chosen: NDArray[np.bool_]) -> "Corpus":
+        """The examples that a mask chooses. The texts are shared, not copied."""
+        return replace(self, examples=self.examples[chosen])
+
+    @property
+    def has_own_splits(self) -> bool:
+        """Whether the source puts every text in a split, and not all in the same one."""
+        labels = np.unique(self.texts["split"])
+        return len(labels) > 1 and NO_SPLIT not in labels
+
+    def _string(self, bounds: NDArray[np.int64]) -> str:
+        return self.strings[slice(*bounds)].tobytes().decode()

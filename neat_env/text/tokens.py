@@ -1,0 +1,60 @@
+"""Splitting text into tokens that remember where they stand."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+from neat_env.errors import InputError
+
+MAX_TOKENS = 500
+"""Texts are clipped here (section 8.1.2)."""
+
+MAX_CHARACTERS = 10_000_000
+"""The limit on one article: three times the longest novels."""
+
+BLANK = "@placeholder"
+"""The gap in a cloze question, spelled as in the DeepMind files."""
+
+SENTENCE_ENDS = frozenset(".!?")
+
+_WORD = r"[\w\u0300-\u036f]+"
+_TOKEN = re.compile(
+    "("
+    r"(?:[A-Za-z]\.){2,}"  # U.S.
+    r"|(?:Mrs?|Ms|Dr|St|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Maj|Capt|Prof|Rev|Jr|Sr)\."
+    r"|[A-Z]\.(?= [A-Z])"  # an initial
+    r"|\d+(?:[.,:]\d+)+"  # 500,000
+    rf"|{_WORD}(?:['’](?![sS]\b){_WORD})*"  # don't, O'Connell
+    r"|['’][sS]\b"
+    rf"|{BLANK}|--|\S"
+    ")"
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A text and its tokens; token ``i`` is ``text[starts[i]:ends[i]]``."""
+
+    text: str
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
+
+
+def tokenize(text: str) -> Tokens:
+    """Split into words and punctuation. Every character but white space lands in exactly one token.
+
+    >>> tokenize("Dr. O'Neil's 1,000 cats.").words
+    ['Dr.', "O'Neil", "'s", '1,000', 'cats', '.']
+    """
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the text that starts {text[:40]!r} is over the limit of {MAX_CHARACTERS:,} characters")
+    parts = _TOKEN.split(text)  # space, token, space, ..., space
+    edges = list(accumulate(map(len, parts)))
+    return Tokens(text, parts[1::2], edges[:-1:2], edges[1::2])
+
+
+def from_words(words: list[str]) -> Tokens:
+    """Join tokens that are already split, with one space between them."""
+    starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+    return Tokens(" ".join(words), words, starts[:-1], [start - 1 for start in starts[1:]])
