@@ -1,0 +1,1 @@
+"""The frozen networks: their architectures, pre-training, files and compiled scoring."""

@@ -1,0 +1,85 @@
+"""A pre-trained reader and task module, with their vocabulary, as one file."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from neat_env.errors import InputError
+from neat_env.modules.architecture import Sizes
+from neat_env.modules.folding import Floats, Folded, fold
+from neat_env.storage import FileFormat
+from neat_env.text.vocabulary import Vocabulary
+
+FILE_NAME = "modules.safetensors"
+SHIPPED = Path(__file__).parent.parent / "pretrained" / "qa"
+
+_FORMAT = FileFormat("modules", version=1)
+_ARCHITECTURE = "pointer"
+
+
+@dataclass(frozen=True, eq=False)
+class Modules:
+    """The frozen networks of the question-answering task."""
+
+    vocabulary: Vocabulary
+    sizes: Sizes
+    weights: Mapping[str, Floats]
+    """The ``state_dict`` of a ``Network``."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies of an env share their modules, which nothing changes."""
+        return self
+
+    @cached_property
+    def folded(self) -> Folded:
+        """The weights as ``score_readings`` takes them."""
+        return fold(self.vocabulary, self.weights)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the word vectors and weights. A policy is only good with the modules that it learned on."""
+        arrays = [self.vocabulary.vectors, *(self.weights[name] for name in sorted(self.weights))]
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
+
+    def to_tree(self) -> dict[str, Any]:
+        """What a file holds of these modules."""
+        return {
+            "architecture": _ARCHITECTURE,
+            "sizes": asdict(self.sizes),
+            "words": "\n".join(self.vocabulary.words),
+            "vectors": self.vocabulary.vectors.astype(np.float16),
+            "frequencies": self.vocabulary.frequencies,
+            "weights": self.weights,
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any]) -> Self:
+        """The inverse of ``to_tree``."""
+        if tree["architecture"] != _ARCHITECTURE:
+            raise InputError(f"unknown task module {tree['architecture']!r}: upgrade NEAT")
+        words, vectors = tuple(tree["words"].split("\n")), np.asarray(tree["vectors"]).astype(np.float32)
+        weights = {name: np.asarray(array) for name, array in tree["weights"].items()}
+        return cls(Vocabulary(words, vectors, np.asarray(tree["frequencies"])), Sizes(**tree["sizes"]), weights)
+
+    def save(self, folder: Path) -> None:
+        """Write the file that ``load_modules`` reads."""
+        _FORMAT.write(folder / FILE_NAME, self.to_tree())
+
+
+def load_modules(path: str | os.PathLike[str] | None = None) -> Modules:
+    """Load modules from a file or its folder, once per process; by default the shipped ones."""
+    file = Path(path or SHIPPED).expanduser().resolve()
+    if file.is_dir():
+        file /= FILE_NAME
+    return _load(file, file.stat().st_ctime_ns if file.exists() else 0)
+
+
+@lru_cache(maxsize=4)
+def _load(file: Path, _changed_ns: int) -> Modules:
+    return Modules.from_tree(_FORMAT.read(file))
