@@ -1,0 +1,64 @@
+"""Steps per second of NEAT/QA-v0 beside CartPole-v1, with rewards included, reading half the words at random.
+
+Usage: python benchmarks/env_speed.py [DATA ...]
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import neat_env  # noqa: F401
+
+LANES, ROUNDS = 256, 7
+Timer = Callable[[], float]
+
+
+def single(env_id: str, **arguments: Any) -> Timer:
+    """Time ``gym.make``, resets included."""
+    env, actions = gym.make(env_id, **arguments), np.random.default_rng(0).integers(2, size=100_000).tolist()
+    env.reset(seed=0)
+
+    def run() -> float:
+        start = time.perf_counter()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions) / (time.perf_counter() - start)
+
+    return run
+
+
+def vector(env_id: str, rate: float = 0.5, **arguments: Any) -> Timer:
+    """Time ``gym.make_vec`` in its default autoreset mode."""
+    envs = gym.make_vec(env_id, LANES, **arguments)
+    actions = (np.random.default_rng(0).random((5_000, LANES)) < rate).astype(np.int64)
+    envs.reset(seed=0)
+
+    def run() -> float:
+        start = time.perf_counter()
+        for batch in actions:
+            envs.step(batch)
+        return actions.size / (time.perf_counter() - start)
+
+    return run
+
+
+def compare(label: str, ours: Timer, peer: Timer) -> None:
+    """Print medians over rounds that take turns, after one to warm up."""
+    rounds = [(ours(), peer()) for _ in range(ROUNDS + 1)][1:]
+    speeds = " | ".join(f"{median(side):,.0f}" for side in zip(*rounds, strict=True))
+    print(f"| {label} | {speeds} | {median(a / b for a, b in rounds):.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    print("| interface | NEAT/QA-v0 steps/s | CartPole-v1 steps/s | ratio |\n|---|---|---|---|")
+    for data in sys.argv[1:] or ["builtin"]:
+        compare(f"{data}, one env", single("NEAT/QA-v0", data=data), single("CartPole-v1"))
+        compare(f"{data}, {LANES} lanes", vector("NEAT/QA-v0", data=data), vector("CartPole-v1"))
+        compare(f"{data}, {LANES} lanes, reading 15%", vector("NEAT/QA-v0", 0.15, data=data), vector("CartPole-v1"))

@@ -1,0 +1,1 @@
+"""One batched core, its three thin faces, and rendering."""

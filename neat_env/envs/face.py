@@ -1,0 +1,56 @@
+"""What the three faces of the core have in common."""
+
+from typing import Any
+
+import numpy as np
+
+from neat_env.envs.core import Core
+from neat_env.errors import InputError
+from neat_env.tasks import Layout, Task
+from neat_env.text.corpus import Corpus
+
+RENDER_MODES = ("ansi", "rgb_array")
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 12}
+
+
+class Face:
+    """The public attributes of an env, whatever its API."""
+
+    render_mode: str | None
+
+    def __init__(self, num_lanes: int, render_mode: str | None, arguments: dict[str, Any]) -> None:
+        """Build the core."""
+        if render_mode not in (None, *RENDER_MODES):
+            raise InputError(f"unknown render_mode {render_mode!r}: choose from {', '.join(RENDER_MODES)}")
+        self.render_mode = render_mode
+        self._core = Core(num_lanes, **arguments)
+
+    @property
+    def task(self) -> Task:
+        """The task, with its ``conditions``."""
+        return self._core.task
+
+    @property
+    def layout(self) -> Layout:
+        """The observation's named slices."""
+        return self._core.task.layout
+
+    @property
+    def corpus(self) -> Corpus:
+        """The examples that a reset can name."""
+        return self._core.corpus
+
+    @property
+    def alpha(self) -> float:
+        """The price of reading, which may be set."""
+        return self._core.alpha
+
+    @alpha.setter
+    def alpha(self, alpha: float) -> None:
+        self._core.alpha = alpha
+
+    def _frames(self) -> list[str | np.ndarray]:
+        """Each lane, rendered."""
+        from neat_env.envs.rendering import render_lane
+
+        return [render_lane(self._core, lane, self.render_mode) for lane in range(len(self._core.lanes.cursors))]

@@ -1,0 +1,64 @@
+"""Question answering with and without a preview of the question (section 7)."""
+
+import numpy as np
+
+from neat_env.errors import InputError
+from neat_env.modules.scoring import score_readings
+from neat_env.progress import say_once
+from neat_env.tasks.qa_view import QAView
+from neat_env.tasks.task import Indices, Lanes, Mask, Metrics
+from neat_env.text.corpus import Corpus
+from neat_env.text.entities import NO_ENTITY
+
+
+class QATask(QAView):
+    """The frozen pointer picks the answer among the entities that were read. ``QAEnv`` has the manual."""
+
+    def select(self, corpus: Corpus) -> Corpus:
+        """Keep the questions whose answer is an entity, since a pointer can give no other."""
+        usable = corpus.answers != NO_ENTITY
+        if usable.all():
+            return corpus
+        if not usable.any():
+            raise InputError(
+                f"none of the {len(corpus):,} answers is a name in its text, and the pointer gives only names"
+            )
+        say_once(f"Dropped {(~usable).sum():,} of {len(corpus):,} questions whose answer is not a name in the text.")
+        return corpus.subset(usable)
+
+    def attach(self, lanes: Lanes) -> None:
+        """Check the answers of texts from memory: either all are names, or none is given."""
+        corpus = lanes.corpus
+        unknown = np.flatnonzero(corpus.answers == NO_ENTITY)
+        if len(unknown):
+            if wrong := [answer for i in unknown if (answer := corpus[i].answer)]:
+                raise InputError(f"the answer {wrong[0]!r} is not one of the names in its text")
+            if len(unknown) < len(corpus):
+                raise InputError("give an answer for every text, or for none")
+        if not len(unknown) and not np.diff(corpus.question_ranges).all():
+            raise InputError("an answer needs its question")
+        self._has_answers = not len(unknown)
+        super().attach(lanes)
+
+    def score(self, lanes: Lanes, finished: Indices) -> Metrics:
+        """``-log P(answer)`` of Eq. 10, and whether the answer is the likeliest entity."""
+        if not self._has_answers:
+            return {}
+        corpus = lanes.corpus
+        ranges = corpus.text_ranges, corpus.question_ranges
+        losses, successes = score_readings(
+            self.modules.folded,
+            corpus.tokens,
+            self.type_ids,
+            *ranges,
+            corpus.answers,
+            lanes.examples,
+            lanes.fixated,
+            finished,
+        )
+        return {"task_loss": losses, "is_success": successes}
+
+    def guess(self, corpus: Corpus) -> Mask:
+        """Answer the text's most frequent entity; among equals, the first."""
+        texts = (corpus.text_tokens(i) for i in range(len(corpus)))
+        return np.array([np.bincount(~text[text < 0]).argmax() for text in texts]) == corpus.answers

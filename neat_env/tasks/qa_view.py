@@ -1,0 +1,164 @@
+"""What an agent sees while it reads for a question (section 7.1.1), whoever answers it."""
+
+import os
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from neat_env.modules.frozen import load_modules
+from neat_env.tasks.extras import make_extras
+from neat_env.tasks.layout import Layout, Slice
+from neat_env.tasks.task import Indices, Lanes, Mask, Observations, Task
+from neat_env.text.tokens import MAX_TOKENS
+from neat_env.text.vocabulary import ENTITY_ID
+
+Ints = NDArray[np.int32]
+
+PREVIEW = 0
+MATCH_DECAY = 0.85
+LONGEST_WORD = 20
+
+_WORD, _IN_QUESTION, _CHARACTERS = range(3)
+_FEATURES = (
+    Slice("position", low=-0.5, high=0.5),
+    Slice("condition", low=-0.5, high=0.5),
+    Slice("position_by_condition", low=-0.5, high=0.5),
+    Slice("in_question"),
+    Slice("previous_match", depends_on_actions=True),
+    Slice("match_average", depends_on_actions=True),
+    Slice("previous_read", depends_on_actions=True),
+    Slice("length"),
+    Slice("frequency", low=-0.5, high=0.5),
+    Slice("entity"),
+)
+
+
+class QAView(Task):
+    """The conditions and the observation of ``NEAT/QA-v0``. Subclass it with a ``score`` for another task module."""
+
+    conditions = ("preview", "no-preview")
+    default_alpha = 2.25
+
+    def __init__(self, modules: str | os.PathLike[str] | None = None, observe: Sequence[str] = ()) -> None:
+        """Take word vectors from the modules, by default the shipped ones, and add the slices in ``observe``."""
+        self.modules = load_modules(modules)
+        self._extras = make_extras(observe, self.modules)
+        embedding = Slice("embedding", self.modules.vocabulary.vectors.shape[1], low=-1)
+        self.layout = Layout(embedding, *_FEATURES, *(extra.slice for extra in self._extras))
+
+    def attach(self, lanes: Lanes) -> None:
+        """Look up the corpus's words, and make room for each lane's text."""
+        self.type_ids = self.modules.vocabulary.lookup(lanes.corpus.types)
+        self._texts = np.zeros((*lanes.fixated.shape, 3), np.int32)
+        self._history = np.zeros((len(lanes.cursors), 3), np.float32)  # the three slices that depend on actions
+        for extra in self._extras:
+            extra.attach(lanes)
+
+    def begin(self, lanes: Lanes, started: Indices, rng: np.random.Generator) -> None:
+        """Copy what will be seen of each new text. In No Preview the question is never looked at."""
+        corpus = lanes.corpus
+        source = corpus.tokens, corpus.spans, corpus.text_ranges, corpus.question_ranges, self.type_ids
+        _begin(*source, lanes.examples, lanes.conditions, started, self._texts, self._history)
+        for extra in self._extras:
+            for lane in started:
+                shown = corpus.question_ranges[lanes.examples[lane]] if lanes.conditions[lane] == PREVIEW else (0, 0)
+                extra.begin(lane, corpus.tokens[slice(*shown)], self.type_ids)
+
+    def advance(self, lanes: Lanes, moved: Mask) -> None:
+        """Note whether the word was read, and in the question."""
+        _advance(lanes.cursors, lanes.fixated, moved, self._texts, self._history)
+        for extra in self._extras:
+            extra.advance(lanes, moved, self._texts[..., _WORD])
+
+    def observe(self, lanes: Lanes) -> Observations:
+        """The word's vector and features; all zero after the last word."""
+        vocabulary = self.modules.vocabulary
+        out = np.empty((len(lanes.cursors), self.layout.size), np.float32)
+        state = lanes.cursors, lanes.lengths, lanes.conditions, self._texts, self._history
+        _observe(*state, vocabulary.vectors, vocabulary.frequencies, out)
+        if self._extras:
+            for extra in self._extras:
+                out[:, self.layout[extra.slice.name]] = extra.observe(lanes, self._texts[..., _WORD])
+            out[lanes.cursors == lanes.lengths] = 0
+        return out
+
+    def caption(self, lanes: Lanes, lane: int) -> str:
+        """The question, once the agent may know it, and at the end its answer."""
+        example, finished = lanes.corpus[lanes.examples[lane]], lanes.cursors[lane] == lanes.lengths[lane]
+        caption = super().caption(lanes, lane)
+        if finished or lanes.conditions[lane] == PREVIEW:
+            caption += f": {example.question}"
+        return f"{caption}  Answer: {example.answer}" if finished and example.answer else caption
+
+
+@numba.njit(cache=True)
+def _begin(
+    tokens: Ints,
+    spans: Ints,
+    text_ranges: Indices,
+    question_ranges: Indices,
+    type_ids: Ints,
+    examples: Indices,
+    conditions: Indices,
+    started: Indices,
+    texts: Ints,
+    history: Observations,
+) -> None:
+    for lane in started:
+        start, stop = text_ranges[examples[lane]]
+        first, last = question_ranges[examples[lane]]
+        question = tokens[first : last if conditions[lane] == PREVIEW else first]
+        for t in range(stop - start):
+            token, asked = tokens[start + t], False
+            for k in range(len(question)):
+                asked |= question[k] == token
+            texts[lane, t, _WORD] = type_ids[token] if token >= 0 else ENTITY_ID
+            texts[lane, t, _IN_QUESTION] = asked
+            texts[lane, t, _CHARACTERS] = spans[start + t, 1] - spans[start + t, 0]
+        history[lane] = 0
+
+
+@numba.njit(cache=True)
+def _advance(cursors: Indices, fixated: Mask, moved: Mask, texts: Ints, history: Observations) -> None:
+    for lane in range(len(cursors)):
+        if moved[lane]:
+            read = fixated[lane, cursors[lane] - 1]
+            match = read * texts[lane, cursors[lane] - 1, _IN_QUESTION]
+            average = MATCH_DECAY * history[lane, 1] + (1 - MATCH_DECAY) * match
+            history[lane, 0] = match
+            history[lane, 1] = average if average > 1e-9 else 0  # denormal numbers would slow down a policy
+            history[lane, 2] = read
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _observe(
+    cursors: Indices,
+    lengths: Indices,
+    conditions: Indices,
+    texts: Ints,
+    history: Observations,
+    vectors: Observations,
+    frequencies: Observations,
+    out: Observations,
+) -> None:
+    size = vectors.shape[1]
+    for lane in range(len(cursors)):
+        t = cursors[lane]
+        if t == lengths[lane]:
+            out[lane] = 0
+            continue
+        word = texts[lane, t, _WORD]
+        for d in range(size):
+            out[lane, d] = vectors[word, d]
+        position, condition = min(t / MAX_TOKENS, 1) - 0.5, conditions[lane] - 0.5
+        out[lane, size] = position
+        out[lane, size + 1] = condition
+        out[lane, size + 2] = 2 * position * condition
+        out[lane, size + 3] = texts[lane, t, _IN_QUESTION]
+        for i in range(3):
+            out[lane, size + 4 + i] = history[lane, i]
+        out[lane, size + 7] = min(texts[lane, t, _CHARACTERS] / LONGEST_WORD, 1)
+        out[lane, size + 8] = frequencies[word]
+        out[lane, size + 9] = word == ENTITY_ID

@@ -1,0 +1,87 @@
+"""What a task must provide, and what the core shows it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neat_env.tasks.layout import Layout
+from neat_env.text.corpus import Corpus
+
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Observations = NDArray[np.float32]
+Metrics = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """``B`` readings in progress. The core changes these arrays in place, and a task only looks."""
+
+    corpus: Corpus
+    examples: Indices
+    conditions: Indices
+    """Indices into the task's ``conditions``."""
+    lengths: Indices
+    cursors: Indices
+    """The word to decide on next. It equals the length in a lane that has finished."""
+    fixated: Mask
+    """``[B, W]``: the decisions so far. ``W`` is one more than the longest text, so any cursor indexes it."""
+
+    @classmethod
+    def idle(cls, corpus: Corpus, count: int) -> Self:
+        """Lanes that have not begun."""
+        examples, conditions, lengths, cursors = (np.zeros(count, np.int64) for _ in range(4))
+        return cls(
+            corpus, examples, conditions, lengths, cursors, np.zeros((count, corpus.lengths.max() + 1), np.bool_)
+        )
+
+    def at_cursor(self, per_word: np.ndarray) -> np.ndarray:
+        """Pick each lane's present word from an array ``[B, W, ...]``."""
+        return per_word[np.arange(len(self.cursors)), self.cursors]
+
+
+class Task(ABC):
+    """A reason to read. It owns the observation, the conditions, the loss and any state that they need.
+
+    A subclass's constructor takes those arguments of ``gym.make`` that the core does not.
+    """
+
+    layout: Layout
+    conditions: tuple[str, ...] = ("default",)
+    default_alpha: float = 1.0
+
+    def select(self, corpus: Corpus) -> Corpus:
+        """The examples of a loaded corpus that this task can use."""
+        return corpus
+
+    def attach(self, lanes: Lanes) -> None:  # noqa: B027
+        """Make room for per-lane state. Called first, and again when a reset brings other texts."""
+
+    def begin(self, lanes: Lanes, started: Indices, rng: np.random.Generator) -> None:  # noqa: B027
+        """Start new readings in some lanes. Take all randomness from ``rng``."""
+
+    def advance(self, lanes: Lanes, moved: Mask) -> None:  # noqa: B027
+        """Learn of a step: each lane that ``moved`` has just decided on word ``cursor - 1``."""
+
+    @abstractmethod
+    def observe(self, lanes: Lanes) -> Observations:
+        """Return a fresh array ``[B, D]``, and change nothing. A finished lane may show anything in bounds."""
+
+    @abstractmethod
+    def score(self, lanes: Lanes, finished: Indices) -> Metrics:
+        """Return ``task_loss``, and ``is_success`` or other metrics, each with a value for each finished lane."""
+
+    def fixation_weight(self, lengths: Indices) -> NDArray[np.float64]:
+        """What alpha is multiplied by for each fixation. This default charges for the rate, as in Eq. 10."""
+        return 1 / lengths
+
+    def caption(self, lanes: Lanes, lane: int) -> str:
+        """What rendering shows above the text."""
+        return self.conditions[lanes.conditions[lane]]
+
+    def guess(self, corpus: Corpus) -> Mask | None:
+        """For each example, whether a naive guess is right; or None, if the task has no such baseline."""
+        return None
