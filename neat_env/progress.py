@@ -22,7 +22,9 @@ say_once = cache(say)
 
 
 @contextmanager
-def progress_bar(title: str, total: float | None = None) -> Iterator[Callable[[float, str], None]]:
+def progress_bar(
+    title: str, total: float | None = None, transient: bool = False
+) -> Iterator[Callable[[float, str], None]]:
     """Show a bar, and yield ``update(completed, note)``. A log file gets a line now and then instead."""
     bar = Progress(
         TextColumn("{task.description}", markup=False),
@@ -32,6 +34,7 @@ def progress_bar(title: str, total: float | None = None) -> Iterator[Callable[[f
         TextColumn("{task.fields[note]}", markup=False),
         console=_console,
         refresh_per_second=4,
+        transient=transient,
         disable=not _console.is_terminal,
     )
     task = bar.add_task(title, total=total, note="")

@@ -1,16 +1,50 @@
-"""Checking and overriding frozen dataclasses of hyperparameters."""
+"""Hyperparameters: listing, checking and overriding them."""
 
-import dataclasses
+import inspect
 import math
 import typing
-from collections.abc import Iterable
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from neat_env.errors import InputError
 
-Settings = TypeVar("Settings", bound=Any)
-
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A hyperparameter's type and default."""
+
+    kind: Any
+    default: Any
+
+
+def settings_of(constructor: Callable[..., Any]) -> dict[str, Setting]:
+    """The arguments of a dataclass or other class that default to a number, a boolean or a string."""
+    return {
+        name: Setting(argument.annotation, argument.default)
+        for name, argument in inspect.signature(constructor).parameters.items()
+        if isinstance(argument.default, int | float | str)
+    }
+
+
+def parse_assignments(assignments: Iterable[str], known: Mapping[str, Setting]) -> dict[str, Any]:
+    """Convert each ``key=value`` to its setting's type.
+
+    >>> parse_assignments(["learning-rate=1e-2"], {"learning_rate": Setting(float, 0.1)})
+    {'learning_rate': 0.01}
+    """
+    values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        key = key.replace("-", "_")
+        if not equals or key not in known:
+            problem = f"unknown setting {key!r}" if equals else f"expected key=value, not {assignment!r}"
+            listing = ", ".join(f"{name}={setting.default}" for name, setting in known.items())
+            raise InputError(f"{problem}. The settings are: {listing or 'none'}")
+        values[key] = _convert(key, text, known[key])
+    return values
 
 
 def require_positive(settings: object, *names: str, or_zero: bool = False) -> None:
@@ -18,32 +52,17 @@ def require_positive(settings: object, *names: str, or_zero: bool = False) -> No
     for name in names:
         value = getattr(settings, name)
         if not (math.isfinite(value) and (value >= 0 if or_zero else value > 0)):
-            raise InputError(f"{name} must be {'zero or more' if or_zero else 'above zero'} and finite, not {value}")
+            raise InputError(f"{name} must be finite and {'zero or more' if or_zero else 'above zero'}, not {value}")
 
 
-def override(settings: Settings, assignments: Iterable[str]) -> Settings:
-    """A copy of ``settings`` with each ``key=value`` applied, converted to its field's type."""
-    types = typing.get_type_hints(type(settings))
-    known = [field.name for field in dataclasses.fields(settings)]
-    changes = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        key = key.replace("-", "_")
-        if not equals or key not in known:
-            listing = ", ".join(f"{name}={getattr(settings, name)}" for name in known)
-            problem = f"unknown setting {key!r}" if equals else f"expected key=value, not {assignment!r}"
-            raise InputError(f"{problem}. The settings are: {listing}")
-        changes[key] = _convert(key, text, types[key])
-    return dataclasses.replace(settings, **changes)
-
-
-def _convert(key: str, text: str, kind: Any) -> Any:
-    if typing.get_origin(kind) is Literal:
-        if text not in typing.get_args(kind):
-            raise InputError(f"{key} must be one of {', '.join(typing.get_args(kind))}, not {text!r}")
+def _convert(key: str, text: str, setting: Setting) -> Any:
+    if typing.get_origin(setting.kind) is Literal:
+        if text not in (choices := typing.get_args(setting.kind)):
+            raise InputError(f"{key} must be one of {', '.join(choices)}, not {text!r}")
         return text
+    kind: type = float if setting.kind in (float, "float") else type(setting.default)
     try:
         return _BOOLEANS[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):
-        wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
+        wanted = "true or false" if kind is bool else "a whole number" if kind is int else "a number"
         raise InputError(f"{key} must be {wanted}, not {text!r}") from None

@@ -65,6 +65,23 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def claim_folder(folder: Path, marker: str, overwrite: bool) -> bool:
+    """Make an output folder, and say whether it held an earlier result, which has the file ``marker``.
+
+    Only such a result may be overwritten, and only when asked.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not any(not path.name.startswith(".") for path in folder.iterdir()):
+        return False
+    if not (folder / marker).exists():
+        raise InputError(f"{folder} is not empty: choose another --out")
+    if not overwrite:
+        raise InputError(f"{folder} already holds a result: choose another --out, or add --resume or --overwrite")
+    return True
+
+
 def _encode(node: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
     if hasattr(node, "detach"):  # a tensor; this module does not import torch
         node = node.detach().cpu().numpy()

@@ -49,6 +49,10 @@ class Face:
     def alpha(self, alpha: float) -> None:
         self._core.alpha = alpha
 
+    def caption(self, lane: int = 0) -> str:
+        """What rendering shows above a lane's text."""
+        return self._core.task.caption(self._core.lanes, lane)
+
     def _frames(self) -> list[str | np.ndarray]:
         """Each lane, rendered."""
         from neat_env.envs.rendering import render_lane

@@ -37,6 +37,11 @@ class ReadingVectorEnv(Face, VectorEnv[Observations, np.ndarray, np.ndarray]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._due: Indices | None = None  # the lanes that the next step restarts
 
+    @property
+    def lengths(self) -> Indices:
+        """The number of words in each lane's text."""
+        return self._core.lanes.lengths.copy()
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:

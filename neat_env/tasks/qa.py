@@ -11,20 +11,23 @@ from neat_env.text.corpus import Corpus
 from neat_env.text.entities import NO_ENTITY
 
 
+def named_answers(corpus: Corpus) -> Corpus:
+    """Keep the questions whose answer is an entity, since a pointer can give no other."""
+    usable = corpus.answers != NO_ENTITY
+    if usable.all():
+        return corpus
+    if not usable.any():
+        raise InputError(f"none of the {len(corpus):,} answers is a name in its text, and the pointer gives only names")
+    say_once(f"Dropped {(~usable).sum():,} of {len(corpus):,} questions whose answer is not a name in the text.")
+    return corpus.subset(usable)
+
+
 class QATask(QAView):
     """The frozen pointer picks the answer among the entities that were read. ``QAEnv`` has the manual."""
 
     def select(self, corpus: Corpus) -> Corpus:
-        """Keep the questions whose answer is an entity, since a pointer can give no other."""
-        usable = corpus.answers != NO_ENTITY
-        if usable.all():
-            return corpus
-        if not usable.any():
-            raise InputError(
-                f"none of the {len(corpus):,} answers is a name in its text, and the pointer gives only names"
-            )
-        say_once(f"Dropped {(~usable).sum():,} of {len(corpus):,} questions whose answer is not a name in the text.")
-        return corpus.subset(usable)
+        """The questions that a pointer can answer."""
+        return named_answers(corpus)
 
     def attach(self, lanes: Lanes) -> None:
         """Check the answers of texts from memory: either all are names, or none is given."""

@@ -52,6 +52,8 @@ class Task(ABC):
     layout: Layout
     conditions: tuple[str, ...] = ("default",)
     default_alpha: float = 1.0
+    quick_sample: int = 2000
+    """The examples that suffice for a quick look after training. Lower it if scoring is slow."""
 
     def select(self, corpus: Corpus) -> Corpus:
         """The examples of a loaded corpus that this task can use."""

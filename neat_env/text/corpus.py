@@ -1,5 +1,6 @@
 """A prepared corpus: flat, read-only arrays that processes can share."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -92,6 +93,11 @@ class Corpus:
         """``[examples]``: the number of tokens in each example's text."""
         return self.text_ranges[:, 1] - self.text_ranges[:, 0]
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the source's articles; the same for all its splits, and wherever its files lie."""
+        return hashlib.sha256(np.unique(self.texts["article"]).tobytes()).hexdigest()[:16]
+
     def text_tokens(self, index: int) -> NDArray[np.int32]:
         """The tokens of an example's text."""
         return self.tokens[slice(*self.text_ranges[index])]
@@ -118,8 +124,8 @@ class Corpus:
             raise InputError(f"the corpus has no {name} split: {why}")
         return self.subset(chosen)
 
-    def subset(self, chosen: NDArray[np.bool_]) -> "Corpus":
-        """The examples that a mask chooses. The texts are shared, not copied."""
+    def subset(self, chosen: NDArray[np.bool_ | np.integer]) -> "Corpus":
+        """The examples that a mask or indices choose. The texts are shared, not copied."""
         return replace(self, examples=self.examples[chosen])
 
     @property

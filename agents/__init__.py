@@ -1,0 +1,1 @@
+"""Policies, learners, rollouts, run folders and evaluation. All use the public environment API only."""

@@ -1,0 +1,81 @@
+"""The environment that a run learns in, from which an agent makes as many lanes as it likes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+import gymnasium as gym
+from gymnasium.vector import AutoresetMode
+
+from neat_env import make_sb3_vec_env, register_task
+from neat_env.envs.options import MIXED
+from neat_env.envs.vector import ReadingVectorEnv
+from neat_env.tasks import Layout, Task
+from neat_env.text.corpus import Corpus
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A task with the arguments of ``gym.make``. None leaves an argument at the task's default."""
+
+    task_class: type[Task]
+    alpha: float | None = None
+    condition: str = MIXED
+    data: str = "builtin"
+    split: str = "train"
+    modules: str | None = None
+    observe: tuple[str, ...] = ()
+    fixation_rate: float | None = None
+    """The rate that the user asked for, if any."""
+
+    def make_vec(self, num_envs: int, autoreset_mode: AutoresetMode = AutoresetMode.DISABLED) -> ReadingVectorEnv:
+        """A Gymnasium vector env; by default one that ``rollout`` can use."""
+        envs = gym.make_vec(self._id, num_envs, autoreset_mode=autoreset_mode, **self._arguments)
+        return cast(ReadingVectorEnv, envs)
+
+    def make_sb3(self, n_envs: int) -> "VecEnv":
+        """A Stable-Baselines3 vector env."""
+        return make_sb3_vec_env(self._id, n_envs, **self._arguments)
+
+    def on(self, split: str) -> "Environment":
+        """The same, on another split."""
+        return replace(self, split=split)
+
+    @property
+    def task(self) -> Task:
+        """An instance of the task."""
+        return self._sample.task
+
+    @property
+    def layout(self) -> Layout:
+        """The observation's slices."""
+        return self._sample.layout
+
+    @property
+    def corpus(self) -> Corpus:
+        """The split's examples."""
+        return self._sample.corpus
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The conditions that occur."""
+        return self.task.conditions if self.condition == MIXED else (self.condition,)
+
+    @cached_property
+    def _sample(self) -> ReadingVectorEnv:
+        return self.make_vec(1)
+
+    @property
+    def _id(self) -> str:
+        env_id = f"NEAT-run/{self.task_class.__name__}{id(self.task_class)}-v0"
+        if env_id not in gym.registry:
+            register_task(env_id, self.task_class)
+        return env_id
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        optional = {name: value for name in ("modules", "observe") if (value := getattr(self, name))}
+        return {"alpha": self.alpha, "condition": self.condition, "data": self.data, "split": self.split, **optional}

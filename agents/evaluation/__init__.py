@@ -1,0 +1,1 @@
+"""Evaluating runs on unseen text, beside baselines and each other."""

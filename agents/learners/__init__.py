@@ -1,0 +1,75 @@
+"""Agents: learning rules. Logging, checkpoints and evaluation are written once, outside them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from agents.environment import Environment
+from agents.policies import Policy
+from agents.readings import Episodes
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one update did."""
+
+    words: int
+    episodes: Episodes
+    """Those that ended during it."""
+    scalars: Mapping[str, float] = field(default_factory=dict)
+    """Anything else to log, by TensorBoard tag."""
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    """For an agent with no hyperparameters."""
+
+
+class Agent(ABC):
+    """Improves a policy, one batch at a time."""
+
+    Settings: ClassVar[type] = NoSettings
+    """A dataclass of hyperparameters, which ``--set`` reaches."""
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named values for some settings, and for ``policy``."""
+    default_policy: ClassVar[str | None] = "mlp"
+    """None stands for the policy that has the agent's own name."""
+    default_steps: ClassVar[int] = 30_000_000
+    takes_any_policy: ClassVar[bool] = True
+
+    def __init__(self, environment: Environment, policy: Policy, settings: Any) -> None:
+        """Keep the arguments. A subclass makes its envs and optimisers here."""
+        self.environment = environment
+        self.policy = policy
+        self.settings = settings
+
+    @abstractmethod
+    def update(self, rng: np.random.Generator) -> Report:
+        """Learn from one batch. With all randomness from ``rng`` or torch, a resumed run equals an unbroken one."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether more steps would change nothing."""
+        return False
+
+    def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint needs besides the policy: by default, every attribute that is a module or an optimiser."""
+        return {name: part.state_dict() for name, part in self._parts().items()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Restore what ``state_dict`` gave. Arrays come back as tensors."""
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
+        kinds = torch.nn.Module, torch.optim.Optimizer
+        return {name: part for name, part in vars(self).items() if isinstance(part, kinds) and part is not self.policy}
+
+
+def decayed(learning_rate: float, words: int, halving_words: float) -> float:
+    """A rate that depends on the words so far, not on the run's length, so that a run can be extended."""
+    return learning_rate / (1 + words / halving_words) if halving_words else learning_rate

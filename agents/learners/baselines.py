@@ -1,0 +1,79 @@
+"""Value baselines, which lower the variance of REINFORCE's gradient and leave its mean alone.
+
+A baseline for word ``t`` may depend on anything, later words included, but action ``t`` and later ones.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from agents.readings import Readings
+from neat_env.modules.network import BiLSTM
+from neat_env.tasks import Layout
+
+
+class Baseline(nn.Module):
+    """No baseline, and the interface of the others."""
+
+    def __init__(self, layout: Layout) -> None:
+        """Build the baseline for an observation's layout."""
+        super().__init__()
+
+    def forward(self, readings: Readings, returns: Tensor) -> Tensor:
+        """Estimate ``returns[T, B]``. An estimate that has a gradient is trained to match them."""
+        return torch.zeros_like(returns)
+
+
+class RunningMean(Baseline):
+    """The mean return of earlier batches."""
+
+    mean: Tensor
+    batches: Tensor
+
+    def __init__(self, layout: Layout) -> None:
+        """Start from zero."""
+        super().__init__(layout)
+        self.register_buffer("mean", torch.zeros(()))
+        self.register_buffer("batches", torch.zeros(()))
+
+    def forward(self, readings: Readings, returns: Tensor) -> Tensor:
+        """Give the mean so far, and only then take in this batch."""
+        estimate = torch.full_like(returns, self.mean.item())
+        self.batches += 1
+        self.mean += (returns[readings.mask].mean() - self.mean) / self.batches.clamp(max=10)
+        return estimate
+
+
+class LeaveOneOut(Baseline):
+    """The mean return of the batch's other readings of the same example, in the same condition."""
+
+    def forward(self, readings: Readings, returns: Tensor) -> Tensor:
+        """A reading that has no others gets zero."""
+        example, condition = readings.episodes.example, np.unique(readings.episodes.condition, return_inverse=True)[1]
+        groups = torch.from_numpy(np.unique(example * len(example) + condition, return_inverse=True)[1])
+        totals = torch.zeros_like(returns).index_add(1, groups, returns)
+        return (totals[:, groups] - returns) / (groups.bincount()[groups] - 1).clamp(min=1)
+
+
+class LossEstimator(Baseline):
+    """The paper's estimator (sections 4.3 and 5.1.1): a BiLSTM of 20 cells over the text."""
+
+    def __init__(self, layout: Layout, cells: int = 20) -> None:
+        """Make it blind to the slices that depend on actions, since it looks ahead."""
+        super().__init__(layout)
+        self._visible = torch.from_numpy(~layout.per_column("depends_on_actions"))
+        self.lstm = BiLSTM(int(self._visible.sum()), cells)
+        self.output = nn.Linear(2 * cells, 1)
+
+    def forward(self, readings: Readings, returns: Tensor) -> Tensor:
+        """Estimate from the observations alone."""
+        words = readings.observations[..., self._visible].transpose(0, 1)
+        return self.output(self.lstm(words, words, readings.lengths))[..., 0].T
+
+
+BASELINES: dict[str, type[Baseline]] = {
+    "none": Baseline,
+    "running-mean": RunningMean,
+    "leave-one-out": LeaveOneOut,
+    "bilstm": LossEstimator,
+}

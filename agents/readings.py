@@ -1,0 +1,110 @@
+"""Letting a policy read texts. Training, evaluation and pictures all use this one ``rollout``."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from agents.policies import Policy
+from neat_env import InputError
+from neat_env.envs.vector import ReadingVectorEnv
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """How some readings ended: the reward and the last ``info``, each ``[B]``. What a task lacks is NaN."""
+
+    example: np.ndarray
+    condition: np.ndarray
+    reward: np.ndarray
+    task_loss: np.ndarray
+    is_success: np.ndarray
+    fixation_rate: np.ndarray
+    cost_per_fixation: np.ndarray
+
+    def __len__(self) -> int:
+        """The number of episodes."""
+        return len(self.example)
+
+    def __getitem__(self, chosen: Any) -> Self:
+        """The episodes at an index array, a slice or a mask."""
+        return type(self)(**{name: column[chosen] for name, column in vars(self).items()})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """All of several batches' episodes."""
+        return cls(
+            **{field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)}
+        )
+
+    @classmethod
+    def of(cls, infos: Sequence[Mapping[str, Any]]) -> Self:
+        """Collect last ``info`` dicts, to each of which its ``reward`` has been added."""
+        kinds = {"example": np.int64, "condition": object}
+        names = (field.name for field in fields(cls))
+        return cls(**{name: np.array([i.get(name, np.nan) for i in infos], kinds.get(name, float)) for name in names})
+
+
+@dataclass(frozen=True)
+class Readings:
+    """``B`` texts, each read once, padded to ``T`` words."""
+
+    observations: Tensor
+    """``[T, B, D]``."""
+    logits: Tensor
+    """``[T, B]``: the log odds of reading with which the actions were drawn. They carry no gradient."""
+    actions: Tensor
+    """``[T, B]``: 1.0 where a word was read."""
+    mask: Tensor
+    """``[T, B]``: true for words, false for padding."""
+    episodes: Episodes
+
+    @property
+    def lengths(self) -> Tensor:
+        """``[B]``: the words in each text."""
+        return self.mask.sum(0)
+
+    @property
+    def words(self) -> int:
+        """The steps taken, in all."""
+        return int(self.mask.sum())
+
+
+@torch.no_grad()
+def rollout(
+    envs: ReadingVectorEnv, policy: Policy, rng: np.random.Generator, examples: ArrayLike | None = None, **options: Any
+) -> Readings:
+    """Read one text in each lane, sampling the actions. ``envs`` must have autoreset disabled.
+
+    ``examples`` and the other ``options`` of a reset name the texts; without them the env draws some.
+    """
+    if examples is not None:
+        options["example"] = examples
+    observation, _ = envs.reset(seed=int(rng.integers(2**63)), options=options)
+    lengths = envs.lengths
+    shape = int(lengths.max()), envs.num_envs
+    observations, logits = np.empty((*shape, envs.layout.size), np.float32), np.empty(shape, np.float32)
+    thresholds = rng.logistic(size=shape).astype(np.float32)  # a logit exceeds one with probability sigmoid(logit)
+    ended: dict[str, np.ndarray] = {field.name: np.full(envs.num_envs, np.nan) for field in fields(Episodes)}
+    ended |= {"example": np.zeros(envs.num_envs, np.int64), "condition": np.empty(envs.num_envs, object)}
+    state = None
+    for t, seen in enumerate(torch.from_numpy(observations).split(1)):
+        observations[t] = observation
+        output, state = policy(seen, state)
+        if output.shape != (1, envs.num_envs):
+            raise InputError(f"a policy must return logits [T, B] = [1, {envs.num_envs}], not {list(output.shape)}")
+        logits[t] = output.numpy()
+        observation, reward, terminated, _, info = envs.step(logits[t] > thresholds[t])
+        if info:
+            for name in ended.keys() & info.keys():
+                np.copyto(ended[name], info[name], where=terminated)
+            np.copyto(ended["reward"], reward, where=terminated)
+    mask = np.arange(shape[0])[:, None] < lengths
+    if np.isnan(logits[mask]).any():
+        raise InputError("the policy's logits are not finite: if it was learning, lower the learning_rate")
+    actions = ((logits > thresholds) & mask).astype(np.float32)
+    return Readings(*map(torch.from_numpy, (observations, logits, actions, mask)), Episodes(**ended))

@@ -1,0 +1,39 @@
+"""What the commands share: their names, their output folders, and advice on what to type next."""
+
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+
+def program(command: str) -> list[str]:
+    """How to type ``train`` or ``evaluate``, in the way in which the user started this program."""
+    script = Path(sys.argv[0])
+    return ["python", str(script.with_name(f"{command}.py"))] if script.suffix == ".py" else [f"neat-{command}"]
+
+
+def new_folder(name: str) -> Path:
+    """Make an empty folder under ``runs``, named for the time; commands started together get different ones."""
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    Path("runs").mkdir(exist_ok=True)
+    for number in count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+@contextmanager
+def resumable(command: list[str]) -> Iterator[None]:
+    """If the work is interrupted, or the disk fills, say how to go on."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError):
+        print(f"The last checkpoint is whole. To go on: {shlex.join(command)}", file=sys.stderr)
+        raise

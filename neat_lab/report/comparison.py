@@ -1,0 +1,113 @@
+"""A comparison of runs, as a table, as JSON and as a row for each episode."""
+
+import csv
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from agents.evaluation.comparison import Estimate, Summary, compare
+from agents.evaluation.results import Result
+from agents.plugins import shown_name
+from agents.runs.config import RunConfig
+from neat_lab.report.tables import markdown_table, spreadsheet_text
+
+_EPISODE_COLUMNS = ("example", "reward", "task_loss", "is_success", "fixation_rate")
+
+
+def comparison_text(results: Sequence[Result], intervals: bool = True) -> str:
+    """A Markdown table for each setting, with seeds grouped. Rewards are ranked within one table only."""
+    names = reader_names(results)
+    tables: dict[Any, list[list[str]]] = {}
+    for block in compare(results):
+        rows = tables.setdefault(block[0].results[0].setting, [])
+        for summary in block:
+            first = summary.results[0]
+            name = names[first.run.folder] if first.run else ""
+            if first.baseline:
+                several = len({names[s.results[0].run.folder] for s in block if s.results[0].run}) > 1
+                name = first.baseline + (f" (as {name})" if name and several else "")
+            cells = [_cell(e, intervals) for e in (summary.accuracy, summary.fixation_rate, summary.reward)]
+            if intervals:
+                seeds = str(len(summary.results)) if first.run else ""
+                cells = [seeds, *cells, "" if summary is block[0] else _cell(summary.difference, intervals)]
+            rows.append([first.condition, name, *cells])
+    measures = ["accuracy", "fixation rate", "reward"]
+    header = ["condition", "agent", *(["seeds", *measures, "reward - best run's"] if intervals else measures)]
+    sizes = {result.setting: len(result.episodes) for result in results}
+    parts = [
+        f"{shown_name(s.task)} on {s.data} ({s.split}, {sizes[s]:,} examples), alpha {s.alpha:g}, modules {s.modules[:8]}"
+        f"\n\n{markdown_table(header, rows)}"
+        for s, rows in tables.items()
+    ]
+    if intervals:
+        parts.append("Brackets are 95% bootstrap intervals over texts and seeds; differences are paired by text.")
+    if len(tables) > 1:
+        parts.append("The tables differ in task, data, modules or alpha, so their rewards cannot be compared.")
+    return "\n\n".join(parts)
+
+
+def comparison_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """A row for each run and baseline in each condition. What is undefined is None."""
+    return [_row(summary, block[0]) for block in compare(results, group_seeds=False) for summary in block]
+
+
+def write_episodes(results: Sequence[Result], file: Path) -> None:
+    """Write a CSV file with a row for each episode."""
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow([*_identity(results[0]), *_EPISODE_COLUMNS])
+        for result in results:
+            who = [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in _identity(result).values()]
+            columns = (getattr(result.episodes, column).tolist() for column in _EPISODE_COLUMNS)
+            writer.writerows([*who, *map(_defined, values)] for values in zip(*columns, strict=True))
+
+
+def reader_names(results: Sequence[Result]) -> dict[Path, str]:
+    """By run folder: the agent's name, with whatever sets the run apart from that agent's other runs."""
+    runs = {result.run.folder: result.run.config for result in results if result.run}
+    names = {}
+    for folder, config in runs.items():
+        siblings = [other for other in runs.values() if (other.agent, other.preset) == (config.agent, config.preset)]
+        own, others = _options(config), [_options(other) for other in siblings]
+        differing = [key for key in own if any(other.get(key, own[key]) != own[key] for other in others)]
+        marks = [f"{key}={shown_name(str(own[key]))}" for key in differing if own[key] not in (None, "")]
+        names[folder] = " ".join([shown_name(config.agent), *([config.preset] if config.preset else []), *marks])
+    return names
+
+
+def _options(config: RunConfig) -> dict[str, Any]:
+    shown = ("policy", "data", "condition", "fixation_rate", "steps", "seconds", "threads")
+    return {key: getattr(config, key) for key in shown} | {"observe": ",".join(config.observe)} | config.settings
+
+
+def _identity(result: Result) -> dict[str, Any]:
+    run = result.run
+    return {
+        "agent": result.baseline or (run and shown_name(run.config.agent)),
+        "run": run and str(run.folder),
+        "seed": run and run.config.seed,
+        "condition": result.condition,
+        **asdict(result.setting),
+    }
+
+
+def _row(summary: Summary, best: Summary) -> dict[str, Any]:
+    row = _identity(summary.results[0]) | {"n": len(summary.results[0].episodes)}
+    estimates = {name: getattr(summary, name) for name in ("reward", "accuracy", "fixation_rate")}
+    for name, estimate in {**estimates, "reward_difference": summary.difference}.items():
+        row[name] = _defined(estimate.mean)
+        row[f"{name}_interval"] = None if row[name] is None else [estimate.low, estimate.high]
+    return row | {"compared_with": _identity(best.results[0])["run"]}
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _cell(estimate: Estimate, with_interval: bool) -> str:
+    if math.isnan(estimate.mean):
+        return ""
+    varies = with_interval and estimate.high - estimate.low > 1e-9
+    return f"{estimate.mean:.3f}" + (f" [{estimate.low:.3f}, {estimate.high:.3f}]" if varies else "")
