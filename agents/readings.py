@@ -13,6 +13,8 @@ from agents.policies import Policy
 from neat_env import InputError
 from neat_env.envs.vector import ReadingVectorEnv
 
+NOT_FINITE = "the policy's logits are not finite: if it was learning, lower the learning_rate"
+
 
 @dataclass(frozen=True)
 class Episodes:
@@ -105,6 +107,7 @@ def rollout(
             np.copyto(ended["reward"], reward, where=terminated)
     mask = np.arange(shape[0])[:, None] < lengths
     if np.isnan(logits[mask]).any():
-        raise InputError("the policy's logits are not finite: if it was learning, lower the learning_rate")
+        raise InputError(NOT_FINITE)
     actions = ((logits > thresholds) & mask).astype(np.float32)
-    return Readings(*map(torch.from_numpy, (observations, logits, actions, mask)), Episodes(**ended))
+    arrays = {"observations": observations, "logits": logits, "actions": actions, "mask": mask}
+    return Readings(**{name: torch.from_numpy(array) for name, array in arrays.items()}, episodes=Episodes(**ended))

@@ -16,7 +16,19 @@ from agents.evaluation.episodes import read_examples, spread_sample
 from agents.runs.config import RunConfig
 from neat_lab.cli.torch_setup import set_up_torch
 
-CHANGES: dict[str, str] = {}
+CHANGES = {
+    "reinforce": "learning_rate=0.04 learning_rate=0.01 texts=32 texts=16 readings=8 entropy=0.3 entropy=0.03 "
+    "halving_words=3e6 halving_words=3e7 policy.hidden=64 policy.hidden=16 momentum=0.97",
+    "ppo": "learning_rate=0.01 learning_rate=0.03 n_steps=256 n_steps=128 n_envs=128 n_epochs=1 batch_size=32768 "
+    "gae_lambda=0.995 ent_coef=0.001 policy.hidden=32 clip_range=0.5 halving_words=3e6",
+    "a2c": "learning_rate=0.01 learning_rate=0.03 n_steps=128 n_steps=512 n_envs=128 n_envs=512 gae_lambda=0.995 "
+    "ent_coef=0.001 policy.hidden=32 normalize_advantage=false vf_coef=0.1 halving_words=3e6",
+    "recurrent-ppo": "n_envs=64,n_steps=128 n_envs=32,n_steps=256 n_envs=256,n_steps=64 n_epochs=1 batch_size=16384 "
+    "learning_rate=0.01 learning_rate=0.03 policy.cells=16 policy.layers=1 gae_lambda=0.995 clip_range=0.5 n_envs=512",
+    "dqn": "learning_rate=3e-4 learning_rate=3e-3 n_steps=30 n_steps=250 exploration_final_eps=0.3 "
+    "exploration_words=1e6 train_freq=4 batch_size=4096 policy.hidden=32 target_update_interval=30000 "
+    "buffer_size=300000 halving_words=2e6",
+}
 
 
 def score(agent_name: str, assignments: list[str], seconds: float, data: str) -> float:
@@ -24,16 +36,18 @@ def score(agent_name: str, assignments: list[str], seconds: float, data: str) ->
     config = RunConfig(agent=agent_name, data=data).completed(assignments, [])
     torch.manual_seed(0)
     agent = config.make_agent(config.make_environment(None, []), [])
-    start, words = time.monotonic(), 0
+    start, words = time.process_time(), 0
     for update in count():
         words += agent.update(np.random.default_rng([0, update])).words
-        if time.monotonic() - start > seconds:
+        if time.process_time() - start > seconds:
             break
     unseen = agent.environment.on("validation")
     examples = spread_sample(len(unseen.corpus), 2000)
     readings = [read_examples(unseen, agent.policy, examples, condition) for condition in unseen.conditions]
     reward, accuracy, rate = np.mean([[e.reward, e.is_success, e.fixation_rate] for e in readings], axis=(0, 2))
-    print(f"reward {reward:.3f}  accuracy {accuracy:.3f}  rate {rate:.3f}  {words:>11,} words", *assignments, flush=True)
+    print(
+        f"reward {reward:.3f}  accuracy {accuracy:.3f}  rate {rate:.3f}  {words:>11,} words", *assignments, flush=True
+    )
     return reward
 
 

@@ -44,7 +44,7 @@ def compare(results: Sequence[Result], group_seeds: bool = True) -> list[list[Su
 
 def _recipe(result: Result) -> str | None:
     """What runs share if they differ in their seed alone. The data that they learned from is part of it."""
-    return result.run and json.dumps({**asdict(result.run.config), "seed": None}, sort_keys=True)
+    return json.dumps({**asdict(result.run.config), "seed": None}, sort_keys=True) if result.run else None
 
 
 def _summarise(groups: list[list[Result]]) -> list[Summary]:

@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger
 from agents.environment import Environment
 from agents.learners import Agent, Report, decayed
 from agents.policies.sb3 import SB3Policy
-from agents.readings import Episodes
+from agents.readings import NOT_FINITE, Episodes
 from neat_env import InputError
 from neat_env.settings import require_positive
 
@@ -127,7 +127,12 @@ class SB3Agent(Agent):
 
         before = self.model.num_timesteps
         self.model.set_random_seed(int(rng.integers(2**31)))
-        self.model.learn(self._words_per_update(), note_endings, log_interval=None, reset_num_timesteps=False)
+        try:
+            self.model.learn(self._words_per_update(), note_endings, log_interval=None, reset_num_timesteps=False)
+        except ValueError as error:
+            if "found invalid values" not in str(error):  # what torch's distributions say of NaN
+                raise
+            raise InputError(NOT_FINITE) from None
         return Report(
             self.model.num_timesteps - before, Episodes.of(ended), self._scalars(self.model.logger.name_to_value)
         )

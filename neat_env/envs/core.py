@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numba
@@ -48,11 +48,11 @@ class Core:
         **task_arguments: Any,
     ) -> None:
         """Build the task, and load the corpus."""
-        if not isinstance(num_lanes, Integral) or num_lanes < 1:
+        if not isinstance(num_lanes, int | np.integer) or num_lanes < 1:
             raise InputError(f"the number of envs must be a whole number above zero, not {num_lanes!r}")
         task_class: Any = load_env_creator(task) if isinstance(task, str) else task
         self.task: Task = task_class(**task_arguments)
-        self.alpha = self.task.default_alpha if alpha is None else alpha
+        self._alpha = _checked(self.task.default_alpha if alpha is None else alpha)
         self._condition = condition_index(condition, self.task.conditions)
         self._condition_names = np.array(self.task.conditions, object)
         self.corpus = self.task.select(load_corpus(data, split))
@@ -69,9 +69,7 @@ class Core:
 
     @alpha.setter
     def alpha(self, alpha: float) -> None:
-        if not isinstance(alpha, Real) or not math.isfinite(alpha) or alpha < 0:
-            raise InputError(f"alpha must be a finite number, zero or more, not {alpha!r}")
-        self._alpha = float(alpha)
+        self._alpha = _checked(alpha)
 
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None = None) -> Indices:
         """Start the readings that ``options`` name, and random ones otherwise. Return the lanes that started."""
@@ -135,6 +133,12 @@ class Core:
         info = self.task.score(self.lanes, finished)
         info |= {"fixation_rate": fixations / lengths, "cost_per_fixation": price, **self.addresses(finished)}
         return Endings(finished, -(info.get("task_loss", 0.0) + price * fixations), info)
+
+
+def _checked(alpha: object) -> float:
+    if not isinstance(alpha, Real) or not math.isfinite(alpha) or alpha < 0:
+        raise InputError(f"alpha must be a finite number, zero or more, not {alpha!r}")
+    return float(alpha)
 
 
 @numba.njit(cache=True)

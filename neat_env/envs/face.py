@@ -10,7 +10,7 @@ from neat_env.tasks import Layout, Task
 from neat_env.text.corpus import Corpus
 
 RENDER_MODES = ("ansi", "rgb_array")
-METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 12}
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 12}
 
 
 class Face:

@@ -10,7 +10,7 @@ from neat_env.envs.face import METADATA, Face
 from neat_env.tasks import Observations
 
 
-class ReadingEnv(Face, gym.Env[Observations, int]):
+class ReadingEnv(Face, gym.Env[np.ndarray, Any]):
     """One lane of the core, for any task. Action 0 skips a word and 1 reads it; the reward comes at the end."""
 
     metadata = METADATA

@@ -14,7 +14,7 @@ from neat_env.modules.batches import Encoder, make_batch
 from neat_env.modules.frozen import Modules
 from neat_env.modules.network import Batch, Network
 from neat_env.modules.skipping import random_fixations
-from neat_env.modules.vectors import read_vocabulary, train_vocabulary
+from neat_env.modules.vectors import train_vocabulary
 from neat_env.progress import progress_bar, say
 from neat_env.settings import require_positive
 from neat_env.storage import FileFormat
@@ -48,14 +48,19 @@ class Pretraining(Sizes):
 
 
 def pretrain(
-    corpora: Sequence[Corpus], settings: Pretraining, seed: int, checkpoint: Path, vectors: Path | None = None
+    corpora: Sequence[Corpus], settings: Pretraining, seed: int, checkpoint: Path, vocabulary: Vocabulary | None = None
 ) -> Modules:
-    """Train modules on the corpora's questions, going on from ``checkpoint`` if it exists."""
+    """Train modules on the corpora's questions, going on from ``checkpoint`` if it exists.
+
+    Without a ``vocabulary``, word vectors are trained first.
+    """
     sizes = Sizes(**{field.name: getattr(settings, field.name) for field in fields(Sizes)})
     saved = _CHECKPOINT.read(checkpoint, torch.from_numpy) if checkpoint.exists() else None
-    vocabulary = (
-        Modules.from_tree(saved["modules"]).vocabulary if saved else _vocabulary(corpora, settings, seed, vectors)
-    )
+    if saved:
+        vocabulary = Modules.from_tree(saved["modules"]).vocabulary
+    elif vocabulary is None:
+        say("Training word vectors.")
+        vocabulary = train_vocabulary(corpora, settings.vocabulary, settings.dimensions, settings.vector_epochs, seed)
     torch.manual_seed(seed)
     network = Network(vocabulary, sizes)
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)
@@ -80,14 +85,6 @@ def pretrain(
             )
             update(done, f"loss {np.mean(losses):.3f}")
     return modules  # its arrays are views of the network's weights
-
-
-def _vocabulary(corpora: Sequence[Corpus], settings: Pretraining, seed: int, vectors: Path | None) -> Vocabulary:
-    if vectors:
-        say(f"Reading word vectors from {vectors}.")
-        return read_vocabulary(corpora, settings.vocabulary, vectors, seed)
-    say("Training word vectors.")
-    return train_vocabulary(corpora, settings.vocabulary, settings.dimensions, settings.vector_epochs, seed)
 
 
 def _shuffled_epochs(corpora: Sequence[Corpus], epochs: float, seed: int) -> np.ndarray:

@@ -109,7 +109,7 @@ def _word_ids(tokens: Ints, type_ids: Ints) -> Ints:
 
 @_compiled
 def _around_blank(question: Ints, asked: Ints) -> tuple[Ints, int]:
-    blank = np.argmax(asked == BLANK_ID)
+    blank = int(np.argmax(asked == BLANK_ID))
     start = max(0, min(blank - MAX_QUESTION // 2, len(question) - MAX_QUESTION))
     return question[start : start + MAX_QUESTION], blank - start
 

@@ -34,7 +34,7 @@ class QATask(QAView):
         corpus = lanes.corpus
         unknown = np.flatnonzero(corpus.answers == NO_ENTITY)
         if len(unknown):
-            if wrong := [answer for i in unknown if (answer := corpus[i].answer)]:
+            if wrong := [answer for i in unknown.tolist() if (answer := corpus[i].answer)]:
                 raise InputError(f"the answer {wrong[0]!r} is not one of the names in its text")
             if len(unknown) < len(corpus):
                 raise InputError("give an answer for every text, or for none")

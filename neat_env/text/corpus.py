@@ -39,6 +39,14 @@ class Example:
         """The tokens, as written."""
         return [self.text[start:end] for start, end in self.spans]
 
+    def read(self, fixated: NDArray[np.bool_]) -> str:
+        """The text without its skipped words. Words stay joined only where they were joined before."""
+        parts, last = [], -1
+        for start, end in self.spans[fixated[: len(self.spans)]]:
+            parts.append(" " * bool(start != last) + self.text[start:end])
+            last = end
+        return "".join(parts).lstrip()
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:

@@ -30,7 +30,7 @@ def _open_runs(paths: Sequence[Path]) -> list[Run]:
     """Each run once, whether it is named itself or lies in a folder that is."""
     if not paths:
         raise InputError("name at least one run folder")
-    folders = {}
+    folders: dict[Path, Path] = {}
     for path in paths:
         inside = [] if (path / CONFIG).exists() else [file.parent for file in sorted(path.glob(f"*/{CONFIG}"))]
         folders |= {folder.resolve(): folder for folder in inside or [path]}

@@ -9,6 +9,7 @@ from typing import Any
 from neat_env import InputError
 from neat_env.modules.frozen import FILE_NAME
 from neat_env.modules.pretraining import Pretraining, pretrain
+from neat_env.modules.vectors import read_vocabulary
 from neat_env.progress import say
 from neat_env.settings import parse_assignments, settings_of
 from neat_env.storage import claim_folder, write_atomically
@@ -30,21 +31,20 @@ def main(options: ModulesOptions, command: list[str]) -> None:
     seed = options.seed or 0
     if seed not in range(2**32):
         raise InputError(f"the seed must be from 0 to 2**32 - 1, not {seed}")
-    if options.vectors and not options.vectors.is_file():
-        raise InputError(f"no file of word vectors at {options.vectors}")
     corpora = [named_answers(load_corpus(name, "train")) for name in names]
+    vocabulary = read_vocabulary(corpora, settings.vocabulary, options.vectors, seed) if options.vectors else None
     recipe = {"data": [corpus.fingerprint for corpus in corpora], "seed": seed, **asdict(settings)}
+    recipe["vectors"] = options.vectors.name if options.vectors else None
     folder = _resumed(options, recipe) if options.resume else _started(options, recipe)
 
     again = [word for word in command if word not in ("--overwrite", "--resume")]
     with resumable([*again, *([] if options.out else ["--out", str(folder)]), "--resume"]):
-        pretrain(corpora, settings, seed, folder / _CHECKPOINT, options.vectors).save(folder)
+        pretrain(corpora, settings, seed, folder / _CHECKPOINT, vocabulary).save(folder)
     card = modules_card(folder, names, settings, shlex.join(again))
     write_atomically(folder / _CARD, card.encode())
     print(card, flush=True)
-    say(
-        f"Next:\n  {shlex.join([*program('train'), '--agent', 'reinforce', '--modules', str(folder), '--data', names[0]])}"
-    )
+    training = [*program("train"), "--agent", "reinforce", "--modules", str(folder), "--data", names[0]]
+    say(f"Next:\n  {shlex.join(training)}")
 
 
 def _started(options: ModulesOptions, recipe: dict[str, Any]) -> Path:
@@ -60,7 +60,9 @@ def _resumed(options: ModulesOptions, recipe: dict[str, Any]) -> Path:
     if options.out is None or not (options.out / _RECIPE).is_file():
         raise InputError("--resume needs --out to name the folder of an earlier 'train.py modules'")
     if (options.out / _RECIPE).read_bytes() != _as_bytes(recipe):
-        raise InputError(f"cannot resume: the data, seed or settings differ from those in {options.out / _RECIPE}")
+        raise InputError(
+            f"cannot resume: the data, vectors, seed or settings differ from those in {options.out / _RECIPE}"
+        )
     return options.out
 
 

@@ -35,7 +35,7 @@ def main(options: TrainOptions, command: list[str]) -> None:
             raise InputError(f"{config.data} has changed since {run.folder} began")
     else:
         config = RunConfig(**_given(options)).completed(options.assignments, code)
-        environment = config.make_environment(options.modules and str(options.modules), code)
+        environment = config.make_environment(str(options.modules) if options.modules else None, code)
     if config.fixation_rate is not None and config.agent not in HEURISTICS:
         raise InputError(
             f"--fixation-rate is for the heuristics; set {shown_name(config.agent)}'s rate through --alpha"

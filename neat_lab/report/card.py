@@ -42,5 +42,5 @@ def _scores(folder: Path, data: str) -> list[str]:
     except InputError:  # too small a corpus to have the split
         return [data, f"{len(training.corpus):,}", "0", *[""] * (1 + len(_RATES))]
     readings = (read_examples(environment, Random(environment.layout, rate), examples, "preview") for rate in _RATES)
-    successes = [environment.task.guess(environment.corpus), *(episodes.is_success for episodes in readings)]
-    return [data, f"{len(training.corpus):,}", f"{len(examples):,}", *(f"{np.average(s):.3f}" for s in successes)]
+    successes = [QATask(folder).guess(environment.corpus), *(episodes.is_success for episodes in readings)]
+    return [data, f"{len(training.corpus):,}", f"{len(examples):,}", *(f"{s.mean():.3f}" for s in successes)]

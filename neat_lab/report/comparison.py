@@ -37,8 +37,8 @@ def comparison_text(results: Sequence[Result], intervals: bool = True) -> str:
     header = ["condition", "agent", *(["seeds", *measures, "reward - best run's"] if intervals else measures)]
     sizes = {result.setting: len(result.episodes) for result in results}
     parts = [
-        f"{shown_name(s.task)} on {s.data} ({s.split}, {sizes[s]:,} examples), alpha {s.alpha:g}, modules {s.modules[:8]}"
-        f"\n\n{markdown_table(header, rows)}"
+        f"{shown_name(s.task)} on {s.data} ({s.split}, {sizes[s]:,} examples), alpha {s.alpha:g}, "
+        f"modules {s.modules[:8]}\n\n{markdown_table(header, rows)}"
         for s, rows in tables.items()
     ]
     if intervals:
