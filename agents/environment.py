@@ -1,5 +1,6 @@
 """The environment that a run learns in, from which an agent makes as many lanes as it likes."""
 
+import inspect
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import gymnasium as gym
 from gymnasium.vector import AutoresetMode
 
-from neat_env import make_sb3_vec_env, register_task
+from neat_env import InputError, make_sb3_vec_env, register_task
 from neat_env.envs.options import MIXED
 from neat_env.envs.vector import ReadingVectorEnv
 from neat_env.tasks import Layout, Task
@@ -78,4 +79,6 @@ class Environment:
     @property
     def _arguments(self) -> dict[str, Any]:
         optional = {name: value for name in ("modules", "observe") if (value := getattr(self, name))}
+        if refused := optional.keys() - inspect.signature(self.task_class).parameters.keys():
+            raise InputError(f"the task {self.task_class.__name__} takes no --{min(refused)}")
         return {"alpha": self.alpha, "condition": self.condition, "data": self.data, "split": self.split, **optional}

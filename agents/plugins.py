@@ -76,6 +76,7 @@ POLICIES = Registry(
     "policy",
     "agents.policies:Policy",
     {
+        "trace": "agents.policies.mlp:TracePolicy",
         "mlp": "agents.policies.mlp:MLPPolicy",
         "logistic": "agents.policies.logistic:LogisticPolicy",
         "gru": "agents.policies.gru:GRUPolicy",

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 from torch import Tensor
 
@@ -84,6 +85,8 @@ def rollout(
 
     ``examples`` and the other ``options`` of a reset name the texts; without them the env draws some.
     """
+    if envs.autoreset_mode is not AutoresetMode.DISABLED:
+        raise InputError("rollout needs envs made with autoreset_mode=AutoresetMode.DISABLED")
     if examples is not None:
         options["example"] = examples
     observation, _ = envs.reset(seed=int(rng.integers(2**63)), options=options)

@@ -17,8 +17,8 @@ from agents.runs.config import RunConfig
 from neat_lab.cli.torch_setup import set_up_torch
 
 CHANGES = {
-    "reinforce": "learning_rate=0.04 learning_rate=0.01 texts=32 texts=16 readings=8 entropy=0.3 entropy=0.03 "
-    "halving_words=3e6 halving_words=3e7 policy.hidden=64 policy.hidden=16 momentum=0.97",
+    "reinforce": "learning_rate=0.1 learning_rate=0.02 texts=32 texts=16 readings=8 entropy=0.1 entropy=0.03 "
+    "halving_words=3e6 halving_words=3e7 policy.hidden=64 policy.hidden=32 momentum=0.97",
     "ppo": "learning_rate=0.01 learning_rate=0.03 n_steps=256 n_steps=128 n_envs=128 n_epochs=1 batch_size=32768 "
     "gae_lambda=0.995 ent_coef=0.001 policy.hidden=32 clip_range=0.5 halving_words=3e6",
     "a2c": "learning_rate=0.01 learning_rate=0.03 n_steps=128 n_steps=512 n_envs=128 n_envs=512 gae_lambda=0.995 "

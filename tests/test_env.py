@@ -223,8 +223,8 @@ def test_v0_is_pinned():
     """If this fails, results on NEAT/QA-v0 no longer compare with published ones: register -v1 instead."""
     corpus, env = load_corpus("builtin"), gym.make(QA)
     columns = "\n".join(corpus.types).encode(), corpus.tokens, corpus.spans, corpus.texts, corpus.examples
-    assert hashlib.sha256(b"".join(map(bytes, columns))).hexdigest()[:16] == "CORPUS"
-    assert hashlib.sha256(repr(env.unwrapped.layout.slices).encode()).hexdigest()[:16] == "LAYOUT"
-    assert load_modules().fingerprint == "MODULES"
+    assert hashlib.sha256(b"".join(map(bytes, columns))).hexdigest()[:16] == "ca0515500eb21df4"
+    assert hashlib.sha256(repr(env.unwrapped.layout.slices).encode()).hexdigest()[:16] == "06209234bc4bee12"
+    assert load_modules().fingerprint == "cec3e45e7910f349"
     rewards = [play(env, [1, 1, 0] * 200, example=example)[1] for example in (0, 1000, 9000)]
-    assert rewards == pytest.approx(["REWARDS"], abs=1e-4)
+    assert rewards == pytest.approx([-2.04019, -1.53453, -1.5104], abs=1e-4)

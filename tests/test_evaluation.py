@@ -47,7 +47,7 @@ def test_json_covers_the_whole_split_and_repeats(runs, command):
 def test_seeds_are_grouped_and_other_alphas_are_kept_apart(runs, command):
     printed = command("evaluate", runs, "--limit", 50).out
     cells = [[cell.strip() for cell in line.split("|")[1:4]] for line in printed.splitlines()]
-    assert ["preview", "reinforce policy=mlp", "2"] in cells
+    assert ["preview", "reinforce policy=trace", "2"] in cells
     assert ["preview", "reinforce policy=gru", "1"] in cells
     assert printed.count("| condition") == 2
     assert "cannot be compared" in printed

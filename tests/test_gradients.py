@@ -54,7 +54,7 @@ def exact_and_estimated(policy, readings, baseline, settings, together):
     return gradient(chances @ objective, policy), mean
 
 
-@pytest.mark.parametrize("policy_name", ["logistic", "mlp", "gru"])
+@pytest.mark.parametrize("policy_name", ["logistic", "trace", "gru"])
 @pytest.mark.parametrize("baseline_name", BASELINES)
 def test_each_estimators_mean_is_the_exact_gradient(policy_name, baseline_name):
     readings, layout = every_reading("preview")

@@ -1,4 +1,3 @@
-import gc
 import json
 import shutil
 
@@ -20,7 +19,6 @@ from neat_env.tasks.qa import QATask
 from neat_env.text.sources import load_corpus
 
 TINY = ("--set", "cells=12", "lexical=7", "match=5", "gap=3", "mention=10", "dimensions=9", "learning_rate=0.02")
-GENSIM_LEAVES_A_FILE_OPEN = pytest.mark.filterwarnings("ignore::ResourceWarning")
 VERBS = ["won", "lost", "sang", "left", "slept"]
 
 
@@ -75,7 +73,6 @@ def test_interrupted_pretraining_resumes_exactly(tmp_path, data, command, refusa
 @pytest.mark.parametrize(
     ("name", "header"), [("glove.txt", False), ("glove.txt.gz", False), ("w.vec", True), ("w.bin", True)]
 )
-@GENSIM_LEAVES_A_FILE_OPEN
 def test_users_vectors_load_in_each_format(tmp_path, data, name, header):
     vectors = KeyedVectors(3)
     vectors.add_vectors(["won", "Lost", "sang", "unused"], np.array([[2.0, 0, 0], [0, 1, 0], [3, 0, 0], [0, 0, 1]]))
@@ -90,20 +87,18 @@ def test_users_vectors_load_in_each_format(tmp_path, data, name, header):
     ("content", "message"),
     [
         ("", "cannot read"),
-        ("won 1 2\nlost 1 2 3\n", "cannot read"),
+        ("won 1 2 3 4\n\nlost 1\n", "line 3 has fewer than 4"),
         ("won 1 two\n", "cannot read"),
         ("won 1 nan\nlost 1 2\n", "not finite"),
         ("gagné 1 2\n", "too few words"),
     ],
 )
-@GENSIM_LEAVES_A_FILE_OPEN
 def test_bad_vectors_are_named_and_leave_no_folder(tmp_path, data, refusal, content, message):
     (tmp_path / "v.txt").write_text(content)
     assert message in refusal(
         "train", "modules", "--data", data, "--vectors", tmp_path / "v.txt", "--out", tmp_path / "m"
     )
     assert not (tmp_path / "m").exists()
-    gc.collect()  # so that the open file is noticed here, not in a later test
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,7 @@ def test_a_killed_run_resumes_exactly(tmp_path, command, stop):
         messages = process.communicate()[1]
     assert "Traceback" not in messages
     assert ("--resume" in messages) == (stop == signal.SIGINT)
+    assert "has not finished" in command("evaluate", killed, "--limit", 5).err
     steps = 6000 * int(load_file(killed / CHECKPOINT)["/agent/optimizer/state/0/step"]) + 10_000
     command("train", "--out", killed, "--resume", "--steps", steps)
     command("train", "--out", tmp_path / "whole", "--steps", steps, *SMALL_BATCH)
@@ -170,8 +171,8 @@ def test_a_run_keeps_its_own_modules(tmp_path, command):
         (CHECKPOINT, lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
         ("config.json", lambda data: data[:50], "is damaged"),
         ("config.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 9'), "format version 9"),
-        ("config.json", lambda data: data.replace(b'"mlp"', b'"os:system"'), "unknown policy 'os:system'"),
-        ("config.json", lambda data: data.replace(b'"mlp"', b'"gru"'), "do not fit"),
+        ("config.json", lambda data: data.replace(b'"trace"', b'"os:system"'), "unknown policy 'os:system'"),
+        ("config.json", lambda data: data.replace(b'"trace"', b'"gru"'), "do not fit"),
         ("config.json", lambda data: data.replace(b'"modules": "', b'"modules": "0'), "other modules"),
     ],
 )

@@ -11,6 +11,7 @@ from agents.evaluation.episodes import read_examples, spread_sample
 from agents.policies.heuristics import Random
 from agents.readings import Episodes
 from agents.runs.folder import Run
+from neat_env.progress import say
 from neat_env.text.sources import canonical_name, load_corpus
 
 
@@ -59,6 +60,8 @@ def evaluate(
             split = "all"
     by_setting = defaultdict(list)
     for run in runs:
+        if not (progress := run.progress()).finished:
+            say(f"{run.folder} has not finished: this is its checkpoint after {progress.words:,} words.")
         environment = run.environment(code, data=data or run.config.data, split=split)
         setting = Setting(run.config.task, environment.data, split, run.origin.modules, environment.alpha)
         by_setting[setting].append((run, environment, run.load_policy(environment, code)))

@@ -36,9 +36,9 @@ class Agent(ABC):
     """A dataclass of hyperparameters, which ``--set`` reaches."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Named values for some settings, and for ``policy``."""
-    default_policy: ClassVar[str | None] = "mlp"
+    default_policy: ClassVar[str | None] = "trace"
     """None stands for the policy that has the agent's own name."""
-    default_steps: ClassVar[int] = 30_000_000
+    default_steps: ClassVar[int] = 50_000_000
     takes_any_policy: ClassVar[bool] = True
 
     def __init__(self, environment: Environment, policy: Policy, settings: Any) -> None:

@@ -32,13 +32,13 @@ class ReinforceSettings:
     """Readings of each."""
     baseline: Literal["none", "running-mean", "leave-one-out", "bilstm"] = "leave-one-out"
     optimizer: Literal["adam", "sgd"] = "adam"
-    learning_rate: float = 0.02
+    learning_rate: float = 0.05
     momentum: float = 0.9
     """SGD's momentum, or Adam's first beta."""
     halving_words: float = 1e7
     """The learning rate is divided by ``1 + words / halving_words``; 0 keeps it fixed."""
     baseline_learning_rate: float = 0.01
-    entropy: float = 0.1
+    entropy: float = 0.3
     """The weight of the policy's mean entropy per word."""
     later_costs: bool = True
     """Charge a decision for the later fixations that it causes. Eq. 11 does not, and so is biased."""
@@ -110,7 +110,7 @@ class Reinforce(Agent):
         self.baseline = BASELINES[settings.baseline](environment.layout)
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "adam":
-            self.optimizer = torch.optim.Adam(policy.parameters(), betas=(settings.momentum, 0.99))
+            self.optimizer = torch.optim.Adam(policy.parameters(), betas=(settings.momentum, 0.95))
         else:
             self.optimizer = torch.optim.SGD(policy.parameters(), momentum=settings.momentum)  # Eq. 12
         self.optimizer.param_groups[0]["words"] = 0  # kept here, so that it is saved with the optimiser

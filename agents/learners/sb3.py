@@ -30,7 +30,7 @@ class SB3Settings:
     """What all the algorithms have. A field without a docstring is SB3's argument of that name."""
 
     n_envs: int = 256
-    learning_rate: float = 3e-3
+    learning_rate: float = 1e-3
     halving_words: float = 1e7
     """The learning rate is divided by ``1 + words / halving_words``; 0 keeps it fixed."""
     gamma: float = 1.0
@@ -47,7 +47,8 @@ class SB3Settings:
 class A2CSettings(SB3Settings):
     """A2C's hyperparameters."""
 
-    n_steps: int = 256
+    learning_rate: float = 0.01
+    n_steps: int = 512
     gae_lambda: float = 1.0
     ent_coef: float = 0.0
     vf_coef: float = 0.5
@@ -58,10 +59,10 @@ class A2CSettings(SB3Settings):
 class PPOSettings(A2CSettings):
     """PPO's hyperparameters."""
 
-    n_steps: int = 512
+    learning_rate: float = 3e-3
     batch_size: int = 8192
-    n_epochs: int = 2
-    clip_range: float = 0.2
+    n_epochs: int = 1
+    clip_range: float = 0.5
 
     def __post_init__(self) -> None:
         """Advantages are normalised within a minibatch, which takes two of them."""
@@ -74,12 +75,17 @@ class PPOSettings(A2CSettings):
 class RecurrentPPOSettings(PPOSettings):
     """Recurrent PPO's hyperparameters."""
 
+    n_envs: int = 64
+    learning_rate: float = 0.01
+    n_steps: int = 128
+    n_epochs: int = 2
+    clip_range: float = 0.2
+
 
 @dataclass(frozen=True)
 class DQNSettings(SB3Settings):
     """DQN's hyperparameters."""
 
-    learning_rate: float = 1e-3
     max_grad_norm: float = 10.0
     n_steps: int = 100
     """The words that a return looks ahead."""
@@ -101,6 +107,7 @@ class SB3Agent(Agent):
 
     algorithm: ClassVar[Any]
     default_policy = "sb3-mlp"
+    default_steps = 15_000_000
     takes_any_policy = False
 
     def __init__(self, environment: Environment, policy: SB3Policy, settings: Any) -> None:
@@ -170,6 +177,7 @@ class RecurrentPPOAgent(SB3Agent):
 
     algorithm, Settings = RecurrentPPO, RecurrentPPOSettings
     default_policy = "sb3-lstm"
+    default_steps = 2_000_000
 
 
 class DQNAgent(SB3Agent):

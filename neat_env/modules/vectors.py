@@ -1,5 +1,6 @@
 """Building a vocabulary, with word vectors that are trained here or that the user brings."""
 
+import gzip
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
-from gensim.utils import open as open_compressed
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neat_env.errors import InputError
 from neat_env.text.corpus import Corpus
@@ -42,24 +42,39 @@ def train_vocabulary(corpora: Sequence[Corpus], size: int, dimensions: int, epoc
 
 def read_vocabulary(corpora: Sequence[Corpus], size: int, file: Path, seed: int) -> Vocabulary:
     """The commonest words that have a vector in a GloVe or word2vec file (text, or binary if named ``.bin``)."""
-    vectors = _read_vectors(file)
-    spellings = {word.lower(): word for word in reversed(vectors.index_to_key) if word}  # the commonest one wins
     counts = _count(corpora)
-    words = _commonest(Counter({word: count for word, count in counts.items() if word in spellings}), size)
-    found = vectors[[spellings[word] for word in words]]
-    if not np.isfinite(found).all():
-        raise InputError(f"{file} holds a vector that is not finite")
-    return _vocabulary(words, found, counts, seed)
-
-
-def _read_vectors(file: Path) -> KeyedVectors:
-    path = str(file.resolve())
+    found: dict[str, NDArray[np.float32]] = {}
     try:
-        with open_compressed(path, "rb") as stream:
-            has_header = [field.isdigit() for field in stream.readline(1000).split()] == [True, True]
-        return KeyedVectors.load_word2vec_format(path, binary=".bin" in file.suffixes, no_header=not has_header)
-    except (OSError, ValueError, EOFError, TypeError, IndexError) as error:
+        for word, numbers in _entries(file):
+            if word.lower() in counts and word.lower() not in found:  # files list the commoner spelling first
+                found[word.lower()] = np.array(numbers, np.float32)
+    except (OSError, ValueError, EOFError) as error:
         raise InputError(f"cannot read {file} as GloVe or word2vec vectors: {error}") from None
+    if not all(np.isfinite(vector).all() for vector in found.values()):
+        raise InputError(f"{file} holds a vector that is not finite")
+    words = _commonest(Counter({word: counts[word] for word in found}), size)
+    return _vocabulary(words, np.stack([found[word] for word in words]), counts, seed)
+
+
+def _entries(file: Path) -> Iterator[tuple[str, ArrayLike]]:
+    """Each word with its numbers. Text is streamed and left unparsed, since few of a large file's words are wanted."""
+    if ".bin" in file.suffixes:
+        vectors = KeyedVectors.load_word2vec_format(str(file.resolve()), binary=True)
+        yield from zip(vectors.index_to_key, vectors.vectors, strict=True)
+        return
+    dimensions = 0
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8-sig") as stream:
+        for number, line in enumerate(stream, 1):
+            fields = line.split()
+            if len(fields) <= (0 if dimensions else 2):  # an empty line, or word2vec's header
+                continue
+            dimensions = dimensions or len(fields) - 1
+            if len(fields) < dimensions:
+                raise ValueError(f"line {number} has fewer than {dimensions} numbers")
+            if len(fields) == dimensions + 1:  # otherwise its word is or holds white space, as no token does
+                yield fields[0], fields[1:]
+    if not dimensions:
+        raise ValueError("it has no line of a word and its numbers")
 
 
 def _count(corpora: Sequence[Corpus]) -> Counter[str]:

@@ -16,7 +16,7 @@ from neat_env.errors import InputError
 from neat_env.progress import progress_bar, say
 from neat_env.storage import write_atomically
 from neat_env.text.corpus import Corpus
-from neat_env.text.packing import COLUMNS, Packer, unpack
+from neat_env.text.packing import COLUMNS, NO_QUESTION, Packer, unpack
 from neat_env.text.passages import Passage
 
 _INDEX = "index.json"
@@ -58,8 +58,8 @@ def _prepare(name: str, files: Sequence[Path], passages: Iterable[Passage], fold
             update(0, f"{packer.examples:,} questions")
     dropped = "".join(f"; dropped {count:,} where {reason}" for reason, count in packer.dropped.items())
     if not packer.examples:
-        advice = ". Questions are made about names, which need their capitals" if dropped else ": it is empty"
-        raise InputError(f"{name} gives no questions{dropped}{advice}")
+        advice = ". Questions are made about names, which need their capitals" * (NO_QUESTION in packer.dropped)
+        raise InputError(f"{name} gives no questions{dropped or ': it is empty'}{advice}")
     index = {
         "source": name,
         "sizes": {column: (folder / column).stat().st_size for column in COLUMNS},

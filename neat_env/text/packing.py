@@ -15,6 +15,8 @@ from neat_env.text.corpus import EXAMPLE, NO_SPLIT, SPLITS, TEXT, Corpus
 from neat_env.text.entities import NO_ENTITY, Marked
 from neat_env.text.passages import Passage
 
+NO_QUESTION = "a text gave no question"
+
 COLUMNS: dict[str, np.dtype] = {
     "tokens": np.dtype("i4"),
     "spans": np.dtype(("i4", 2)),
@@ -39,7 +41,7 @@ class Packer:
         self.dropped.update(passage.dropped)
         if not passage.questions:
             if not passage.dropped:
-                self.dropped["a text gave no question"] += 1
+                self.dropped[NO_QUESTION] += 1
             return
         numbers: defaultdict[int, int] = defaultdict(count().__next__)  # entities, renumbered from 0
         article = _article_hash(passage.article)

@@ -11,7 +11,7 @@ from typing import Any
 from neat_env.errors import InputError
 from neat_env.text.tokens import MAX_CHARACTERS
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t,;|"
 _TITLE_LINES = 20
 
 
@@ -99,7 +99,7 @@ def _delimited_rows(file: Path, expected: Collection[str]) -> Iterator[Row]:
 def _find_header(lines: Iterator[str], expected: Collection[str], file: Path) -> tuple[int, str, list[str]]:
     """Read up to the header, and return its line number, its separator and its names."""
     for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
-        separator = "\t" if file.suffix.lower() == ".tsv" and "," not in line else max(_SEPARATORS, key=line.count)
+        separator = max(_SEPARATORS, key=line.count)
         header = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
         if any(name.strip().lower() in expected for name in header):
             while not header[-1].strip():

@@ -43,7 +43,7 @@ class TrainOptions(_OutputOptions):
     """reinforce, ppo, a2c, dqn or recurrent-ppo; or a heuristic: random, frequency, length, entities, first-words,
     overlap or entities-overlap. (default: reinforce)"""
     policy: Annotated[str | None, _shown("NAME|FILE.py:CLASS")] = None
-    """mlp, logistic (Eq. 6) or gru. (default: mlp)"""
+    """trace, mlp, logistic (Eq. 6) or gru. (default: trace)"""
     task: Annotated[str | None, _shown("NAME|FILE.py:CLASS")] = None
     """What the text is read for. (default: qa)"""
     preset: Annotated[str | None, _shown("NAME")] = None

@@ -1,6 +1,7 @@
 """Plain text, from which cloze questions are made."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -30,5 +31,6 @@ def read_articles(file: Path) -> Iterator[Passage]:
 
 
 def _unwrap(text: str) -> str:
-    """One line for each paragraph, so that the result does not depend on where lines were broken."""
+    """One line for each paragraph, so that nothing depends on where lines were broken or how accents were saved."""
+    text = unicodedata.normalize("NFC", text)
     return "\n".join(" ".join(paragraph.split()) for paragraph in _PARAGRAPH_BREAK.split(text.strip()))
