@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,8 +33,13 @@ def new_folder(name: str) -> Path:
 @contextmanager
 def resumable(command: list[str]) -> Iterator[None]:
     """If the work is interrupted, or the disk fills, say how to go on."""
+    usual = threading.excepthook
+    # TensorBoard's writer would print a traceback from its own thread, and then raise the error in ours anyway.
+    threading.excepthook = lambda failure: None if isinstance(failure.exc_value, OSError) else usual(failure)
     try:
         yield
     except (KeyboardInterrupt, OSError):
         print(f"The last checkpoint is whole. To go on: {shlex.join(command)}", file=sys.stderr)
         raise
+    finally:
+        threading.excepthook = usual

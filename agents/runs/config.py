@@ -1,0 +1,90 @@
+"""Everything that decides what a run learns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from agents.environment import Environment
+from agents.learners import Agent
+from agents.plugins import AGENTS, POLICIES, TASKS
+from agents.policies import Policy
+from neat_env import InputError
+from neat_env.settings import parse_assignments, require_positive, settings_of
+from neat_env.tasks import Layout
+
+_POLICY_PREFIX = "policy."
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """A run's ``config.json``. Classes are named as in ``agents.plugins``, never by import path."""
+
+    agent: str = "reinforce"
+    policy: str = ""
+    task: str = "qa"
+    preset: str | None = None
+    data: str = "builtin"
+    condition: str = "mixed"
+    observe: tuple[str, ...] = ()
+    alpha: float | None = None
+    fixation_rate: float | None = None
+    seed: int = 0
+    steps: int | None = None
+    seconds: float | None = None
+    threads: int = 1
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Every hyperparameter of the agent, and those of the policy under ``policy.``."""
+
+    def __post_init__(self) -> None:
+        """Refuse values that cannot work."""
+        require_positive(self, "threads", *(name for name in ("steps", "seconds") if getattr(self, name) is not None))
+        if not 0 <= self.seed < 2**63:
+            raise InputError(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
+        if self.fixation_rate is not None and not 0 <= self.fixation_rate <= 1:
+            raise InputError(f"the fixation rate is a fraction from 0 to 1, not {self.fixation_rate}")
+
+    def completed(self, assignments: Sequence[str], code: Sequence[str]) -> "RunConfig":
+        """Write out every default, so that the run does not depend on those of a later release.
+
+        ``assignments`` are ``key=value``, and ``code`` holds the ``FILE.py:CLASS`` that the user named.
+        """
+        agent: type[Agent] = AGENTS.load(self.agent, code)
+        if self.preset and self.preset not in agent.presets:
+            raise InputError(
+                f"{self.agent} has no preset {self.preset!r}; it has: {', '.join(agent.presets) or 'none'}"
+            )
+        preset = dict(agent.presets.get(self.preset or "", {}))
+        usual = preset.pop("policy", agent.default_policy or self.agent)
+        if self.policy not in ("", usual) and not agent.takes_any_policy:
+            raise InputError(f"{self.agent} has a policy of its own: use --policy with reinforce or your own agent")
+        policy = self.policy or usual
+        known = settings_of(agent.Settings)
+        known |= {_POLICY_PREFIX + key: value for key, value in settings_of(POLICIES.load(policy, code)).items()}
+        defaults = {key: setting.default for key, setting in known.items()}
+        return replace(
+            self,
+            policy=policy,
+            alpha=TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha,
+            steps=self.steps or (None if self.seconds else agent.default_steps),
+            settings=defaults | preset | self.settings | parse_assignments(assignments, known),
+        )
+
+    def make_environment(self, modules: str | None, code: Sequence[str]) -> Environment:
+        """The training environment."""
+        task = TASKS.load(self.task, code)
+        return Environment(
+            task, self.alpha, self.condition, self.data, "train", modules, self.observe, self.fixation_rate
+        )
+
+    def make_policy(self, layout: Layout, code: Sequence[str]) -> Policy:
+        """An untrained policy."""
+        options = {k.removeprefix(_POLICY_PREFIX): v for k, v in self.settings.items() if k.startswith(_POLICY_PREFIX)}
+        if negative := [key for key, value in options.items() if key in ("hidden", "cells") and value < 1]:
+            raise InputError(f"{_POLICY_PREFIX}{negative[0]} must be at least 1")
+        return POLICIES.load(self.policy, code)(layout, **options)
+
+    def make_agent(self, environment: Environment, code: Sequence[str]) -> Agent:
+        """An untrained agent."""
+        agent = AGENTS.load(self.agent, code)
+        settings = agent.Settings(**{k: v for k, v in self.settings.items() if not k.startswith(_POLICY_PREFIX)})
+        return agent(environment, self.make_policy(environment.layout, code), settings)

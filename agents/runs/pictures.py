@@ -1,0 +1,95 @@
+"""The pictures in a run's TensorBoard: the accuracy-economy plot, and a text coloured by fixation probability."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import torch
+from matplotlib import colormaps
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from agents.environment import Environment
+from agents.evaluation.episodes import read_examples, spread_sample
+from agents.policies import Policy
+from agents.policies.heuristics import Random
+from agents.readings import Episodes, rollout
+from neat_env.envs.rendering import draw_text
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+
+_RANDOM_RATES = (0, 0.15, 0.3, 0.5, 0.75, 1)
+
+
+class Pictures:
+    """Draws a policy as it now is, on training text."""
+
+    def __init__(self, environment: Environment, policy: Policy) -> None:
+        """Start with no points."""
+        self._environment, self._policy = environment, policy
+        self._paths: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+
+    def note(self, by_condition: Mapping[str, Episodes]) -> None:
+        """Add a point to each condition's path through the accuracy-economy plot."""
+        for condition, episodes in by_condition.items():
+            self._paths[condition].append(_point(episodes))
+
+    def draw(self) -> dict[str, np.ndarray]:
+        """Images ``[H, W, 3]`` by tag."""
+        texts = {f"text/{condition}": self._text(condition) for condition in self._environment.conditions}
+        return {"accuracy_economy": self._tradeoff(), **texts}
+
+    def _tradeoff(self) -> np.ndarray:
+        figure = Figure((6.4, 4.4), layout="constrained")
+        axes = figure.subplots()
+        rates, heights = zip(*map(_point, self._random_skipping), strict=True)
+        axes.plot(rates, heights, "--", color="0.4", label="random skipping")
+        for i, condition in enumerate(self._environment.conditions):
+            if path := self._paths[condition]:
+                colour = COLOURS[i % len(COLOURS)]
+                axes.plot(*zip(*path, strict=True), ".", color=colour, alpha=0.3)
+                axes.plot(
+                    *np.mean(path[-max(1, len(path) // 20) :], axis=0),
+                    "o",
+                    color=colour,
+                    markersize=10,
+                    markeredgecolor="black",
+                    label=condition,
+                    zorder=3,
+                )
+        axes.set(xlim=(0, 1), xlabel="fixation rate", title="Training so far; a large dot is the last 5% of it")
+        if _has_accuracy(self._random_skipping[0]):
+            axes.set(ylim=(0, 1), ylabel="accuracy")
+        else:
+            axes.set(ylabel="negative task loss")
+        axes.legend(loc="lower right")
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return np.asarray(canvas.buffer_rgba())[..., :3]
+
+    @cached_property
+    def _random_skipping(self) -> list[Episodes]:
+        environment = self._environment
+        examples = spread_sample(len(environment.corpus), max(1, environment.task.quick_sample // 8))
+        policies = [Random(environment.layout, rate) for rate in _RANDOM_RATES]
+        return [read_examples(environment, policy, examples, environment.conditions[0]) for policy in policies]
+
+    def _text(self, condition: str) -> np.ndarray:
+        envs = self._environment.make_vec(max(1, self._environment.task.quick_sample // 125))
+        readings = rollout(envs, self._policy, np.random.default_rng(0), 0, condition=condition)
+        probabilities = torch.sigmoid(readings.logits).mean(1).tolist()
+        shades = [colormaps["Blues"](0.9 * p, bytes=True)[:3] for p in probabilities]
+        inks = [(255, 255, 255) if p > 0.6 else (20, 20, 20) for p in probabilities]
+        colours = [(ink, tuple(map(int, shade))) for ink, shade in zip(inks, shades, strict=True)]
+        return draw_text(envs.corpus[0], colours, f"{envs.caption(0)}  (darker words are fixated more often)")
+
+
+def _has_accuracy(episodes: Episodes) -> bool:
+    return not np.isnan(episodes.is_success).any()
+
+
+def _point(episodes: Episodes) -> tuple[float, float]:
+    height = episodes.is_success if _has_accuracy(episodes) else -episodes.task_loss
+    return episodes.fixation_rate.mean(), height.mean()

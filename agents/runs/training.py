@@ -1,0 +1,65 @@
+"""The training loop, which is the same for every agent."""
+
+import math
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from agents.learners import Agent, Report
+from agents.runs.board import Board
+from agents.runs.config import RunConfig
+from agents.runs.folder import TENSORBOARD, Progress, Run
+from neat_env import InputError
+from neat_env.progress import progress_bar
+
+_CHECKPOINT_SECONDS = 2
+
+
+def train(run: Run, agent: Agent) -> Progress:
+    """Update an agent from the run's checkpoint, if any, until its steps or seconds are used up."""
+    progress = replace(run.restore(agent), finished=False)
+    run.save(agent, progress)
+    saved = time.monotonic()
+    board = Board(run.folder / TENSORBOARD, agent, progress)
+    with closing(board), progress_bar("Training", 1) as show:
+        while (done := _fraction_done(run.config, progress)) < 1 and not agent.finished:
+            rng = np.random.default_rng([run.config.seed, progress.updates])
+            torch.manual_seed(int(rng.integers(2**63)))
+            start = time.monotonic()
+            report = agent.update(rng)
+            seconds = time.monotonic() - start
+            _check(agent, report, progress)
+            progress = Progress(progress.updates + 1, progress.words + report.words, progress.seconds + seconds)
+            if time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                run.save(agent, progress)
+                saved = time.monotonic()
+            board.add(report, progress, done)
+            show(done, board.status)
+        progress = replace(progress, finished=True)
+        run.save(agent, progress)
+        board.finish(progress)
+        show(1, board.status)
+    return progress
+
+
+def _fraction_done(config: RunConfig, progress: Progress) -> float:
+    return max(progress.words / (config.steps or math.inf), progress.seconds / (config.seconds or math.inf))
+
+
+def _check(agent: Agent, report: Report, progress: Progress) -> None:
+    """Stop before anything that is not finite can replace the checkpoint."""
+    broken = [tag for tag, value in report.scalars.items() if not math.isfinite(value)]
+    if not np.isfinite(report.episodes.reward).all():
+        broken.insert(0, "the reward")
+    if not all(weights.isfinite().all() for weights in agent.policy.parameters()):
+        broken.append("a weight of the policy")
+    if broken:
+        raise InputError(
+            f"{broken[0]} is not finite after {progress.words + report.words:,} words, so the run stopped "
+            "and kept its last checkpoint. A lower learning_rate may help"
+        )
+    if report.words < 1:
+        raise InputError("the agent's update reported no words, so the run would never end")
