@@ -5,28 +5,38 @@ Runs go one at a time, so that each has the machine to itself; those that exist 
 Usage: python benchmarks/compare_agents.py OUT_FOLDER DATA ...
 """
 
-import subprocess
+import shlex
 import sys
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import torch
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents.plugins import HEURISTICS
+from agents.runs.config import RunConfig
 from agents.runs.folder import CHECKPOINT, TENSORBOARD, Run
 from agents.runs.pictures import COLOURS
+from agents.runs.training import train
+from neat_env.text.sources import canonical_name
+from neat_lab.cli import evaluate
+from neat_lab.cli.torch_setup import set_up_torch
 
-ROOT = Path(__file__).parent.parent
 LEARNERS = ("reinforce", "ppo", "a2c", "dqn", "recurrent-ppo")
 SEEDS, SECONDS, EXAMPLES = range(3), 60, 5000
 
 
-def train(folder: Path, *arguments: object) -> None:
-    """Train a run, unless it was finished before."""
-    if not ((folder / CHECKPOINT).exists() and Run.open(folder).progress().finished):
-        command = [sys.executable, ROOT / "train.py", "--out", folder, "--overwrite", *arguments]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+def make_run(folder: Path, config: RunConfig) -> None:
+    """Train a run with default settings, unless it was finished before."""
+    if (folder / CHECKPOINT).exists() and Run.open(folder).progress().finished:
+        return
+    config = replace(config, data=canonical_name(config.data)).completed([], [])
+    torch.manual_seed(config.seed)
+    agent = config.make_agent(config.make_environment(None, []), [])
+    train(Run.create(folder, config, agent.environment, shlex.join(sys.argv), overwrite=True), agent)
 
 
 def curve(folder: Path, edges: np.ndarray) -> np.ndarray:
@@ -56,14 +66,12 @@ def draw(folders: list[Path], file: Path) -> None:
 
 if __name__ == "__main__":
     out, corpora = Path(sys.argv[1]), sys.argv[2:]
-    for data in corpora:
-        folder = out / Path(data).name
-        for agent in LEARNERS:
-            for seed in SEEDS:
-                train(
-                    folder / f"{agent}-{seed}", "--agent", agent, "--data", data, "--seed", seed, "--seconds", SECONDS
-                )
+    folders = {data: out / Path(data).name for data in corpora}
+    set_up_torch()
+    for data, agent, seed in product(corpora, LEARNERS, SEEDS):
+        make_run(folders[data] / f"{agent}-{seed}", RunConfig(agent, data=data, seed=seed, seconds=SECONDS))
+    draw(list(folders.values()), out / "curves.png")
+    for data, folder in folders.items():
         for agent in HEURISTICS:
-            train(folder / agent, "--agent", agent, "--data", data)
-        subprocess.run([sys.executable, str(ROOT / "evaluate.py"), str(folder), "--limit", str(EXAMPLES)], check=True)
-    draw([out / Path(data).name for data in corpora], out / "curves.png")
+            make_run(folder / agent, RunConfig(agent, data=data))
+        evaluate([str(folder), "--limit", str(EXAMPLES)])

@@ -219,6 +219,16 @@ def test_the_env_does_not_import_torch():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
+def test_freshly_compiled_and_cached_code_give_the_same_bits(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    script = (
+        "import gymnasium, numpy, neat_env; envs = gymnasium.make_vec('NEAT/QA-v0', 256); envs.reset(seed=0);"
+        "print([envs.step(a)[1].sum().hex() for a in numpy.random.default_rng(0).integers(2, size=(500, 256))])"
+    )
+    fresh, cached = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert fresh == cached
+
+
 def test_v0_is_pinned():
     """If this fails, results on NEAT/QA-v0 no longer compare with published ones: register -v1 instead."""
     corpus, env = load_corpus("builtin"), gym.make(QA)

@@ -172,7 +172,8 @@ def test_a_run_keeps_its_own_modules(tmp_path, command):
         ("config.json", lambda data: data[:50], "is damaged"),
         ("config.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 9'), "format version 9"),
         ("config.json", lambda data: data.replace(b'"trace"', b'"os:system"'), "unknown policy 'os:system'"),
-        ("config.json", lambda data: data.replace(b'"trace"', b'"gru"'), "do not fit"),
+        ("config.json", lambda data: data.replace(b'"trace"', b'"gru"'), "GRUPolicy does not take"),
+        ("config.json", lambda data: data.replace(b'"trace"', b'"mlp"'), "do not fit"),
         ("config.json", lambda data: data.replace(b'"modules": "', b'"modules": "0'), "other modules"),
     ],
 )

@@ -81,7 +81,10 @@ class RunConfig:
         options = {k.removeprefix(_POLICY_PREFIX): v for k, v in self.settings.items() if k.startswith(_POLICY_PREFIX)}
         if negative := [key for key, value in options.items() if key in ("hidden", "cells") and value < 1]:
             raise InputError(f"{_POLICY_PREFIX}{negative[0]} must be at least 1")
-        return POLICIES.load(self.policy, code)(layout, **options)
+        policy = POLICIES.load(self.policy, code)
+        if unknown := options.keys() - settings_of(policy).keys():
+            raise InputError(f"the run sets {_POLICY_PREFIX}{min(unknown)}, which {policy.__name__} does not take")
+        return policy(layout, **options)
 
     def make_agent(self, environment: Environment, code: Sequence[str]) -> Agent:
         """An untrained agent."""

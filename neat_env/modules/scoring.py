@@ -16,8 +16,10 @@ from neat_env.text.vocabulary import BLANK_ID, ENTITY_ID
 
 Ints = NDArray[np.integer]
 
-_compiled = numba.njit(cache=True, fastmath=True, error_model="numpy")
-_inlined = numba.njit(fastmath=True, error_model="numpy", inline="always")
+# Not all of fastmath: if operations may be reordered or fused, freshly compiled and cached code round differently.
+_MATH = {"nnan", "ninf", "nsz"}
+_compiled = numba.njit(cache=True, fastmath=_MATH, error_model="numpy")
+_inlined = numba.njit(fastmath=_MATH, error_model="numpy", inline="always")
 f32 = np.float32
 
 
@@ -277,9 +279,8 @@ def _add_product(out: Floats, x: Floats, matrix: Floats, width: int) -> None:
         x0, x1, x2, x3, x4, x5, x6, x7 = x[k], x[k + 1], x[k + 2], x[k + 3], x[k + 4], x[k + 5], x[k + 6], x[k + 7]
         m = matrix[k : k + 8]
         for j in range(width):
-            out[j] += (x0 * m[0, j] + x1 * m[1, j] + x2 * m[2, j] + x3 * m[3, j]) + (
-                x4 * m[4, j] + x5 * m[5, j] + x6 * m[6, j] + x7 * m[7, j]
-            )
+            half = out[j] + x0 * m[0, j] + x1 * m[1, j] + x2 * m[2, j] + x3 * m[3, j]
+            out[j] = half + x4 * m[4, j] + x5 * m[5, j] + x6 * m[6, j] + x7 * m[7, j]
     for k in range(whole, len(x)):
         for j in range(width):
             out[j] += x[k] * matrix[k, j]

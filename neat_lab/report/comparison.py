@@ -71,7 +71,8 @@ def reader_names(results: Sequence[Result]) -> dict[Path, str]:
     for folder, config in runs.items():
         siblings = [other for other in runs.values() if (other.agent, other.preset) == (config.agent, config.preset)]
         own, others = _options(config), [_options(other) for other in siblings]
-        differing = [key for key in own if any(other.get(key, own[key]) != own[key] for other in others)]
+        alike = [other for other in others if other["policy"] == own["policy"]]  # only they share policy settings
+        differing = [k for k in own if any(o.get(k) != own[k] for o in (alike if k.startswith("policy.") else others))]
         marks = [f"{key}={shown_name(str(own[key]))}" for key in differing if own[key] not in (None, "")]
         names[folder] = " ".join([shown_name(config.agent), *([config.preset] if config.preset else []), *marks])
     return names
