@@ -65,8 +65,8 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def claim_folder(folder: Path, marker: str, overwrite: bool) -> bool:
-    """Make an output folder, and say whether it held an earlier result, which has the file ``marker``.
+def claim_folder(folder: Path, marker: str, key: str, overwrite: bool) -> bool:
+    """Make an output folder, and say if it held an earlier result, whose JSON file ``marker`` has ``key``.
 
     Only such a result may be overwritten, and only when asked.
     """
@@ -75,7 +75,7 @@ def claim_folder(folder: Path, marker: str, overwrite: bool) -> bool:
     folder.mkdir(parents=True, exist_ok=True)
     if not any(not path.name.startswith(".") for path in folder.iterdir()):
         return False
-    if not (folder / marker).exists():
+    if not (folder / marker).is_file() or f'"{key}"'.encode() not in (folder / marker).read_bytes():
         raise InputError(f"{folder} is not empty: choose another --out")
     if not overwrite:
         raise InputError(f"{folder} already holds a result: choose another --out, or add --resume or --overwrite")

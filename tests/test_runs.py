@@ -141,6 +141,7 @@ def test_a_run_records_itself_and_is_never_overwritten_unasked(run, command, ref
     assert "alpha must be" in refusal("train", "--out", run, "--overwrite", "--alpha", -1)
     assert "cannot resume with alpha=1.0" in refusal("train", "--out", run, "--resume", "--alpha", 1)
     assert "cannot resume with texts=9" in refusal("train", "--out", run, "--resume", "--set", "texts=9")
+    (run.parent / "config.json").write_text('{"of": "another program"}')
     assert "is not empty" in refusal("train", "--out", run.parent, "--overwrite")
     assert weights(run) == before
     (run / "notes.txt").write_text("mine")

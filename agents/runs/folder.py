@@ -68,7 +68,7 @@ class Run:
         origin = Origin(
             command, versions, environment.corpus.fingerprint, modules.fingerprint, bool(environment.modules)
         )
-        if claim_folder(folder, CONFIG, overwrite):
+        if claim_folder(folder, CONFIG, "origin", overwrite):
             shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
             for name in (CHECKPOINT, MODULES):
                 (folder / name).unlink(missing_ok=True)

@@ -49,7 +49,7 @@ def main(options: ModulesOptions, command: list[str]) -> None:
 
 def _started(options: ModulesOptions, recipe: dict[str, Any]) -> Path:
     folder = options.out or new_folder("modules")
-    if claim_folder(folder, _RECIPE, options.overwrite):
+    if claim_folder(folder, _RECIPE, "vector_epochs", options.overwrite):
         for name in (_CHECKPOINT, FILE_NAME, _CARD):
             (folder / name).unlink(missing_ok=True)
     write_atomically(folder / _RECIPE, _as_bytes(recipe))

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Any
 
 import torch
@@ -51,14 +52,12 @@ def main(options: TrainOptions, command: list[str]) -> None:
 
     say(f"Run folder: {run.folder}")
     flags = {kind: [f"--{kind}", name] for kind, name in own.items()}
-    with resumable([*program("train"), "--out", str(run.folder), "--resume", *sum(flags.values(), [])]):  # noqa: RUF017
+    with resumable([*program("train"), "--out", str(run.folder), "--resume", *chain(*flags.values())]):
         progress = train(run, agent)
     say(f"Trained on {progress.words:,} words in {progress.seconds:.0f} s.\n")
     try:
-        print(
-            comparison_text(evaluate([run], limit=environment.task.quick_sample, code=code), intervals=False),
-            flush=True,
-        )
+        results = evaluate([run], limit=environment.task.quick_sample, code=code)
+        print(comparison_text(results, intervals=False), flush=True)
     except InputError as error:
         say(f"The run is saved, but was not evaluated: {error}")
     evaluation = [*program("evaluate"), str(run.folder), *flags.get("policy", []), *flags.get("task", [])]
