@@ -47,9 +47,16 @@ class Episodes:
     @classmethod
     def of(cls, infos: Sequence[Mapping[str, Any]]) -> Self:
         """Collect last ``info`` dicts, to each of which its ``reward`` has been added."""
-        kinds = {"example": np.int64, "condition": object}
-        names = (field.name for field in fields(cls))
-        return cls(**{name: np.array([i.get(name, np.nan) for i in infos], kinds.get(name, float)) for name in names})
+        episodes = cls.blank(len(infos))
+        for name, column in vars(episodes).items():
+            column[:] = [info.get(name, np.nan) for info in infos]
+        return episodes
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        """Episodes whose arrays are still to be filled in."""
+        numbers = {field.name: np.full(count, np.nan) for field in fields(cls)}
+        return cls(**{**numbers, "example": np.zeros(count, np.int64), "condition": np.empty(count, object)})
 
 
 @dataclass(frozen=True)
@@ -94,8 +101,7 @@ def rollout(
     shape = int(lengths.max()), envs.num_envs
     observations, logits = np.empty((*shape, envs.layout.size), np.float32), np.empty(shape, np.float32)
     thresholds = rng.logistic(size=shape).astype(np.float32)  # a logit exceeds one with probability sigmoid(logit)
-    ended: dict[str, np.ndarray] = {field.name: np.full(envs.num_envs, np.nan) for field in fields(Episodes)}
-    ended |= {"example": np.zeros(envs.num_envs, np.int64), "condition": np.empty(envs.num_envs, object)}
+    episodes = Episodes.blank(envs.num_envs)
     state = None
     for t, seen in enumerate(torch.from_numpy(observations).split(1)):
         observations[t] = observation
@@ -105,12 +111,12 @@ def rollout(
         logits[t] = output.numpy()
         observation, reward, terminated, _, info = envs.step(logits[t] > thresholds[t])
         if info:
-            for name in ended.keys() & info.keys():
-                np.copyto(ended[name], info[name], where=terminated)
-            np.copyto(ended["reward"], reward, where=terminated)
+            for name in vars(episodes).keys() & info.keys():
+                np.copyto(getattr(episodes, name), info[name], where=terminated)
+            np.copyto(episodes.reward, reward, where=terminated)
     mask = np.arange(shape[0])[:, None] < lengths
     if np.isnan(logits[mask]).any():
         raise InputError(NOT_FINITE)
     actions = ((logits > thresholds) & mask).astype(np.float32)
     arrays = {"observations": observations, "logits": logits, "actions": actions, "mask": mask}
-    return Readings(**{name: torch.from_numpy(array) for name, array in arrays.items()}, episodes=Episodes(**ended))
+    return Readings(**{name: torch.from_numpy(array) for name, array in arrays.items()}, episodes=episodes)
