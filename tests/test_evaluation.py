@@ -85,6 +85,14 @@ def test_another_corpus_is_used_whole_but_a_copy_of_the_training_corpus_is_not(t
         assert json.loads(command("evaluate", tmp_path / "run", "--data", data, "--json").out)[0]["n"] == size
 
 
+def test_a_training_corpus_that_has_changed_is_not_split_anew(tmp_path, command, refusal):
+    own = write_rows(tmp_path / "own.jsonl", 20)
+    command("train", "--data", own, "--steps", 1, "--out", tmp_path / "run", *SMALL_BATCH)
+    write_rows(own, 25)
+    assert "has changed since" in refusal("evaluate", tmp_path / "run")
+    assert "has changed since" in refusal("evaluate", tmp_path / "run", "--data", own)
+
+
 def test_guess_is_the_most_frequent_entity(tmp_path):
     examples = [("@entity5 and @entity8 or @entity8", "@placeholder", answer) for answer in ("@entity5", "@entity8")]
     assert QATask().guess(load_corpus(write_chen(tmp_path / "a.txt", examples))).tolist() == [False, True]

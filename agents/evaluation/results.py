@@ -11,6 +11,7 @@ from agents.evaluation.episodes import read_examples, spread_sample
 from agents.policies.heuristics import Random
 from agents.readings import Episodes
 from agents.runs.folder import Run
+from neat_env import InputError
 from neat_env.progress import say
 from neat_env.text.sources import canonical_name, load_corpus
 
@@ -63,6 +64,12 @@ def evaluate(
         if not (progress := run.progress()).finished:
             say(f"{run.folder} has not finished: this is its checkpoint after {progress.words:,} words.")
         environment = run.environment(code, data=data or run.config.data, split=split)
+        seen = environment.corpus
+        if environment.data == run.config.data and seen.fingerprint != run.origin.corpus and not seen.has_own_splits:
+            raise InputError(
+                f"{environment.data} has changed since {run.folder} was trained, so its splits would now hold "
+                "training text: restore it, or give unseen text as --data"
+            )
         setting = Setting(run.config.task, environment.data, split, run.origin.modules, environment.alpha)
         by_setting[setting].append((run, environment, run.load_policy(environment, code)))
 
