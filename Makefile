@@ -28,5 +28,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.extras: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e '.[hf,dev]'
+	$(BIN)/python -m pip install -c constraints.txt -e '.[hf,human,ray,dev]'
 	touch $@ .venv/.core

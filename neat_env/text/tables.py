@@ -1,18 +1,29 @@
-"""The one reader of users' tables: CSV with any usual separator, JSON lines and parquet."""
+"""The one reader of users' tables: delimited text with any usual separator, workbooks, JSON lines and parquet."""
 
 import csv
+import gzip
 import json
-from collections.abc import Callable, Collection, Iterator
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from neat_env.errors import InputError
 from neat_env.text.tokens import MAX_CHARACTERS
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 20
+
+Line = tuple[int, Sequence[str], Sequence[Any]]
+"""A row's number in its file, the names of its columns as written, and a cell for each."""
+
+
+class QuotingError(InputError):
+    """Quotation marks in a tab-separated file do not pair up, so it may have been written with no quoting."""
 
 
 @dataclass(frozen=True)
@@ -24,86 +35,170 @@ class Row:
     """The file and the line, for messages."""
 
     def text(self, column: str) -> str:
-        """A cell as text. A list gives one item a line, and an empty cell gives the empty string."""
+        """A cell as text."""
         if column not in self.cells:
             raise InputError(f"{self.where}: no column {column!r}; there are {', '.join(self.cells)}")
-        cell = self.cells[column]
-        items = cell if isinstance(cell, list) else [cell]
-        if odd := [item for item in items if not isinstance(item, str | int | float | None)]:
-            raise InputError(f"{self.where}: column {column!r} must hold text, not {type(odd[0]).__name__}")
-        return "\n".join(str(item) for item in items if item is not None).strip()
+        return cell_text(self.cells[column], f"{self.where}: column {column!r}")
+
+
+def cell_text(cell: Any, what: str) -> str:
+    """A cell as text. A list gives one item a line, and an empty cell gives the empty string."""
+    items = cell if isinstance(cell, list) else [cell]
+    if odd := [item for item in items if not isinstance(item, str | int | float | None)]:
+        raise InputError(f"{what} must hold text, not {type(odd[0]).__name__}")
+    return "\n".join(str(item) for item in items if item is not None).strip()
+
+
+def read_lines(
+    file: Path, expected: Collection[str], encoding: str = "utf-8-sig", quoted: bool = True
+) -> Iterator[Line]:
+    """Stream a table's rows, without the empty ones. Its header is the line that names an ``expected`` column."""
+    if not file.is_file():
+        raise InputError(f"no file at {file}")
+    suffix = file.suffix.lower()
+    try:
+        if suffix == ".parquet":
+            yield from _parquet_lines(file)
+        elif suffix in WORKBOOKS:
+            yield from _workbook_lines(file, expected)
+        else:
+            with (gzip.open if suffix == ".gz" else open)(file, "rt", encoding=encoding) as stream:
+                is_json = ".jsonl" in file.name.lower()
+                yield from _json_lines(stream, file) if is_json else _delimited_lines(stream, expected, file, quoted)
+    except UnicodeError as error:
+        name = encoding.removesuffix("-sig").upper()
+        raise InputError(f"{file} is not {name} text ({error}): save it as {name}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file} is not a readable gzip file: {error}") from None
 
 
 def read_rows(file: Path, expected: Collection[str]) -> Iterator[Row]:
-    """Stream a table's rows, without the empty ones. Its header is the line that names an ``expected`` column."""
-    readers: dict[str, Callable[[Path], Iterator[Row]]] = {".parquet": _parquet_rows, ".jsonl": _json_rows}
-    return readers[file.suffix.lower()](file) if file.suffix.lower() in readers else _delimited_rows(file, expected)
+    """The same rows, each as a mapping."""
+    return (_row(names, cells, place(file, number)) for number, names, cells in read_lines(file, expected))
+
+
+def place(file: Path | str, number: object) -> str:
+    """Where a row is, for messages."""
+    return f"{file}, {'row' if str(file).lower().endswith(('.parquet', *WORKBOOKS)) else 'line'} {number}"
 
 
 def record_row(record: Any, where: str) -> Row:
     """Make a row of a JSON object or the like."""
+    return _row(*_fields(record, where), where)
+
+
+def _row(names: Sequence[str], cells: Sequence[Any], where: str) -> Row:
+    return Row(dict(zip(_column_names(map(str.lower, names), where), cells, strict=False)), where)
+
+
+def _fields(record: Any, where: str) -> tuple[list[str], list[Any]]:
     if not isinstance(record, dict):
         raise InputError(f"{where}: expected an object with named fields, not {type(record).__name__}")
-    return Row(dict(zip(_column_names(record, where), record.values(), strict=True)), where)
+    return _column_names(record, where), list(record.values())
 
 
-def _column_names(header: Collection[str], where: str) -> list[str]:
-    names = [name.strip().lower() for name in header]
+def _column_names(header: Iterable[str], where: str) -> list[str]:
+    names = [name.strip() for name in header]
+    while names and not names[-1]:
+        names.pop()
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"{where}: the column {repeated[0]!r} occurs twice")
     return names
 
 
-def _parquet_rows(file: Path) -> Iterator[Row]:
+def _parquet_lines(file: Path) -> Iterator[Line]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        records = (
-            record for batch in pq.ParquetFile(file).iter_batches(batch_size=256) for record in batch.to_pylist()
-        )
-        for number, record in enumerate(records, 1):
-            yield record_row(record, f"{file}, row {number}")
+        table = pq.ParquetFile(file)
+        names = _column_names(table.schema_arrow.names, str(file))
+        batches = (zip(*batch.to_pydict().values(), strict=True) for batch in table.iter_batches(batch_size=256))
+        yield from ((number, names, cells) for number, cells in enumerate(chain.from_iterable(batches), 1))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file} is not a readable parquet file: {error}") from None
 
 
-def _json_rows(file: Path) -> Iterator[Row]:
-    with file.open(encoding="utf-8-sig") as stream:
-        for number, line in enumerate(stream, 1):
-            try:
-                if line.strip():
-                    yield record_row(json.loads(line), f"{file}, line {number}")
-            except json.JSONDecodeError as error:
-                raise InputError(f"{file}, line {number}: not valid JSON ({error.msg})") from None
-
-
-def _delimited_rows(file: Path, expected: Collection[str]) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    with file.open(encoding="utf-8-sig") as stream:
-        above, separator, names = _find_header(stream, expected, file)
-        reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=True)
+def _json_lines(stream: Iterable[str], file: Path) -> Iterator[Line]:
+    for number, line in enumerate(stream, 1):
         try:
-            for cells in reader:
-                where = f"{file}, line {above + reader.line_num}"
-                if not any(cell.strip() for cell in cells):
-                    continue
-                if any(cell.strip() for cell in cells[len(names) :]):
-                    raise InputError(f"{where}: more cells than columns; quote a text that holds {separator!r}")
-                yield Row(dict(zip(names, cells + [""] * len(names), strict=False)), where)
-        except csv.Error as error:
-            advice = 'put a text that holds " in quotes, and double the ones inside'
-            raise InputError(f"{file}, line {above + reader.line_num}: {error}; {advice}") from None
+            if line.strip():
+                yield number, *_fields(json.loads(line), place(file, number))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{place(file, number)}: not valid JSON ({error.msg})") from None
 
 
-def _find_header(lines: Iterator[str], expected: Collection[str], file: Path) -> tuple[int, str, list[str]]:
-    """Read up to the header, and return its line number, its separator and its names."""
-    for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
-        separator = max(_SEPARATORS, key=line.count)
-        header = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-        if any(name.strip().lower() in expected for name in header):
-            while not header[-1].strip():
-                header.pop()
-            return number, separator, _column_names(header, f"{file}, line {number}")
+def _workbook_lines(file: Path, expected: Collection[str]) -> Iterator[Line]:
+    """The first sheet that has the header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(file) as book:
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                top = [list(map(_as_shown, row)) for row in sheet[:_TITLE_LINES]]
+                if (at := _header_among(top, expected)) is not None:
+                    rows = ((i + 1, list(map(_as_shown, sheet[i]))) for i in range(at + 1, len(sheet)))
+                    yield from _body(rows, _column_names(top[at], place(file, at + 1)), file, "name every column")
+                    return
+    except CalamineError as error:
+        raise InputError(f"{file} is not a readable workbook: {error}") from None
+    raise _no_header(file, expected)
+
+
+def _as_shown(cell: object) -> str:
+    """A workbook keeps 7 as 7.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _delimited_lines(stream: Iterator[str], expected: Collection[str], file: Path, quoted: bool) -> Iterator[Line]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    top = list(islice(stream, _TITLE_LINES))
+    separators = [max(_SEPARATORS, key=line.count) for line in top]
+    headers = [
+        next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+        for line, separator in zip(top, separators, strict=True)
+    ]
+    if (at := _header_among(headers, expected)) is None:
+        raise _no_header(file, expected)
+    separator, names = separators[at], _column_names(headers[at], place(file, at + 1))
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        chain(top[at + 1 :], stream), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+    )
+    try:
+        last = 0
+        rows = ((at + 1 + reader.line_num, cells) for cells in reader)
+        for line in _body(rows, names, file, f"quote a text that holds {separator!r}"):
+            if separator == "\t" and line[0] > last + 1 and any("\t" in cell and "\n" in cell for cell in line[2]):
+                raise csv.Error("a quotation runs over several rows")
+            last = line[0]
+            yield line
+    except csv.Error as error:
+        advice = 'put a text that holds " in quotes, and double the ones inside'
+        kind = QuotingError if separator == "\t" else InputError
+        raise kind(f"{place(file, at + 1 + reader.line_num)}: {error}; {advice}") from None
+
+
+def _header_among(top: Sequence[Sequence[str]], expected: Collection[str]) -> int | None:
+    """The first row that names the most expected columns."""
+    wanted = {name.lower() for name in expected}
+    hits = [len(wanted.intersection(name.strip().lower() for name in row)) for row in top]
+    return hits.index(max(hits)) if any(hits) else None
+
+
+def _no_header(file: Path, expected: Collection[str]) -> InputError:
     wanted = " or ".join(map(repr, expected))
-    raise InputError(f"{file}: no header with a column {wanted} in the first {_TITLE_LINES} lines")
+    return InputError(f"{file}: no header with a column {wanted} in the first {_TITLE_LINES} lines")
+
+
+def _body(rows: Iterable[tuple[int, list[str]]], names: list[str], file: Path, advice: str) -> Iterator[Line]:
+    width = len(names)
+    for number, cells in rows:
+        if not any(map(str.strip, cells)):
+            continue
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])):
+                raise InputError(f"{place(file, number)}: more cells than columns; {advice}")
+            cells = (cells + [""] * width)[:width]
+        yield number, names, cells

@@ -17,11 +17,12 @@ BLANK = "@placeholder"
 
 SENTENCE_ENDS = frozenset(".!?")
 
+ABBREVIATION = r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|St|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Maj|Capt|Prof|Rev|Jr|Sr)\."
+"""A pattern for words such as U.S. and Dr., whose full stop ends no sentence."""
+
 _WORD = r"[\w\u0300-\u036f]+"
 _TOKEN = re.compile(
-    "("
-    r"(?:[A-Za-z]\.){2,}"  # U.S.
-    r"|(?:Mrs?|Ms|Dr|St|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Maj|Capt|Prof|Rev|Jr|Sr)\."
+    f"({ABBREVIATION}"
     r"|[A-Z]\.(?= [A-Z])"  # an initial
     r"|\d+(?:[.,:]\d+)+"  # 500,000
     rf"|{_WORD}(?:['’](?![sS]\b){_WORD})*"  # don't, O'Connell

@@ -22,6 +22,7 @@ FORMATS: dict[str, Reader] = {
     ".json.gz": squad.read_json,
     ".csv": table.read_table,
     ".tsv": table.read_table,
+    ".xlsx": table.read_table,
     ".txt": plain.read_article,
 }
 """Readers by file ending. Of a folder with several kinds of file, the commonest kind is read."""

@@ -1,0 +1,150 @@
+"""Users' tables as data frames, and data frames as CSV that is safe to open in a spreadsheet."""
+
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neat_env import InputError
+from neat_env.storage import write_atomically
+from neat_env.text.tables import Line, QuotingError, cell_text, place, read_lines
+
+MISSING = ("", ".", "na", "n/a", "#n/a", "nan", "null", "none")
+"""What stands for a missing number, in any letter case. As words, they are words."""
+
+MAX_ROWS = 20_000_000
+
+_CHUNK_ROWS = 20_000
+_FORMULA = r"'*[=+\-@\t\r]"
+_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+
+
+def read_frame(file: Path, expected: Collection[str], encoding: str = "utf-8-sig", quoted: bool = True) -> pd.DataFrame:
+    """Read a table, with every cell as text and each row's line number as its index.
+
+    The header is the line that names the most ``expected`` columns. Those are matched in any letter case and get
+    the spelling given here; other columns keep their own. What ``write_csv`` escaped is restored.
+    """
+    try:
+        parts = list(_chunks(read_lines(file, expected, encoding, quoted), file))
+    except QuotingError:  # programs that write tabs seldom quote, and then " is a word like any other
+        return read_frame(file, expected, encoding, quoted=False)
+    if not parts:
+        raise InputError(f"{file} has no rows")
+    frame = with_columns(pd.concat(parts).fillna(""), expected)
+    for name in frame:
+        cells = frame[name].str.strip()
+        escaped = cells.str.match("'" + _FORMULA)
+        frame[name] = cells.mask(escaped, cells.str[1:]) if escaped.any() else cells
+    frame.attrs["source"] = str(file)
+    return frame
+
+
+def _chunks(lines: Iterator[Line], file: Path) -> Iterator[pd.DataFrame]:
+    """A few rows at a time, since Python's strings take many times the room of a frame's."""
+    is_text = not re.search(r"\.(parquet|jsonl)", file.name.lower())
+    while chunk := list(islice(lines, _CHUNK_ROWS)):
+        if chunk[-1][0] > MAX_ROWS:
+            raise InputError(f"{file} is over the limit of {MAX_ROWS:,} rows")
+        for names, group in groupby(chunk, itemgetter(1)):
+            numbers, _, rows = zip(*group, strict=True)
+            columns = {}
+            for i, (name, cells) in enumerate(zip(names, zip(*rows, strict=True), strict=True)):
+                what = f"{file}: column {name!r}"
+                columns[name or f"column_{i + 1}"] = cells if is_text else [cell_text(cell, what) for cell in cells]
+            yield pd.DataFrame(columns, index=np.array(numbers), dtype="str")
+
+
+def with_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """Give the spelling of ``names`` to the columns that differ from them in letter case alone."""
+    renames: dict[str, str] = {}
+    for name in set(names) - set(frame.columns):
+        found = [own for own in frame.columns if str(own).lower() == name.lower() and own not in names]
+        if len(found) > 1:
+            raise InputError(f"{source_of(frame)}: {found[0]!r} and {found[1]!r} could both be the column {name!r}")
+        renames |= dict.fromkeys(found, name)
+    return frame.rename(columns=renames)
+
+
+def source_of(frame: pd.DataFrame) -> str:
+    """The file that a frame came from, for messages."""
+    return str(frame.attrs.get("source", "the table"))
+
+
+def where(frame: pd.DataFrame, label: object) -> str:
+    """The file and line of the row with an index label, for messages."""
+    return place(frame.attrs["source"], label) if "source" in frame.attrs else f"the table, row {label}"
+
+
+def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
+    """Refuse a frame that lacks a column."""
+    if absent := [name for name in names if name not in frame]:
+        present = ", ".join(map(str, frame.columns[:40])) + ", ..." * (len(frame.columns) > 40)
+        raise InputError(f"{source_of(frame)}: no column {absent[0]!r}; there are {present}")
+
+
+def is_numeric(cells: pd.Series) -> bool:
+    """Whether each cell is a number or missing."""
+    return pd.api.types.is_numeric_dtype(cells) or not _not_numbers(cells.astype("str").fillna("")).any()
+
+
+def numbers(frame: pd.DataFrame, column: str) -> pd.Series:
+    """A column as floats, with NaN for what is missing. A decimal comma is read as a point.
+
+    >>> numbers(pd.DataFrame({"ms": ["1,5", "NA", "20"]}), "ms").tolist()
+    [1.5, nan, 20.0]
+    """
+    require_columns(frame, [column])
+    if pd.api.types.is_numeric_dtype(frame[column]):
+        return frame[column].astype(float)
+    cells = frame[column].astype("str").fillna("")
+    if (wrong := cells[_not_numbers(cells)]).size:
+        raise InputError(f"{where(frame, wrong.index[0])}: {column} must be a number, not {wrong.iloc[0]!r}")
+    commas = cells[cells.str.contains(",", regex=False)]
+    if commas.size and commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
+        raise InputError(
+            f"{where(frame, commas.index[0])}: the comma in {column} = {commas.iloc[0]!r} could mark decimals or "
+            "thousands; save the column with decimal points and no thousands marks"
+        )
+    return cells.where(cells.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float)
+
+
+def _not_numbers(cells: pd.Series) -> pd.Series:
+    return ~(cells.str.fullmatch(_NUMBER) | cells.str.lower().isin(MISSING))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """A frame as CSV. Text that a spreadsheet would run as a formula gets a ``'`` in front; NaN is an empty cell.
+
+    >>> print(csv_text(pd.DataFrame({"word": ["=SUM(A1)", "-3"], "bits": [1 / 3, None]})), end="")
+    word,bits
+    '=SUM(A1),0.333333
+    -3,
+    """
+    safe = frame.set_axis(_escaped(pd.Series(frame.columns, dtype="str")), axis=1)
+    for name in safe:
+        if not pd.api.types.is_numeric_dtype(safe[name]):
+            safe[name] = _escaped(safe[name].astype("str"))
+        elif pd.api.types.is_float_dtype(safe[name]):
+            safe[name] = safe[name].mask(safe[name].abs() > 1e-3, safe[name].round(6))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _escaped(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER), "'" + cells)
+
+
+def write_csv(frame: pd.DataFrame, file: Path | None = None) -> None:
+    """Write ``csv_text`` as UTF-8, to a file or else to standard output."""
+    data = csv_text(frame).encode()
+    if file:
+        write_atomically(file, data)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
