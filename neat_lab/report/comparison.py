@@ -1,17 +1,19 @@
 """A comparison of runs, as a table, as JSON and as a row for each episode."""
 
-import csv
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from agents.evaluation.comparison import Estimate, Summary, compare
 from agents.evaluation.results import Result
 from agents.plugins import shown_name
 from agents.runs.config import RunConfig
-from neat_lab.report.tables import markdown_table, spreadsheet_text
+from neat_lab.frames import write_csv
+from neat_lab.report.tables import markdown_table
 
 _EPISODE_COLUMNS = ("example", "reward", "task_loss", "is_success", "fixation_rate")
 
@@ -55,13 +57,11 @@ def comparison_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
 
 def write_episodes(results: Sequence[Result], file: Path) -> None:
     """Write a CSV file with a row for each episode."""
-    with file.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream)
-        writer.writerow([*_identity(results[0]), *_EPISODE_COLUMNS])
-        for result in results:
-            who = [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in _identity(result).values()]
-            columns = (getattr(result.episodes, column).tolist() for column in _EPISODE_COLUMNS)
-            writer.writerows([*who, *map(_defined, values)] for values in zip(*columns, strict=True))
+    parts = [
+        pd.DataFrame(_identity(result) | {column: getattr(result.episodes, column) for column in _EPISODE_COLUMNS})
+        for result in results
+    ]
+    write_csv(pd.concat(parts), file)
 
 
 def reader_names(results: Sequence[Result]) -> dict[Path, str]:

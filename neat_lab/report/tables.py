@@ -1,6 +1,8 @@
-"""Writing tables."""
+"""Tables as text."""
 
 from collections.abc import Sequence
+
+import pandas as pd
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -11,12 +13,26 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     |-----|---|
     | one | 2 |
     """
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in (header, *rows)]
+    cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
     lines.insert(1, "|" + "|".join("-" * (width + 2) for width in widths) + "|")
     return "\n".join(lines)
 
 
-def spreadsheet_text(text: str) -> str:
-    """Keep a spreadsheet from taking a CSV cell for a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def frame_table(frame: pd.DataFrame) -> str:
+    """A frame as a Markdown table, without its index."""
+    return markdown_table(list(map(str, frame.columns)), shown_cells(frame))
+
+
+def shown_cells(frame: pd.DataFrame) -> list[list[str]]:
+    """Each cell as text: floats to three decimals, or two digits if they are tiny, and what is missing as nothing."""
+    return [list(map(_shown, row)) for row in frame.itertuples(index=False)]
+
+
+def _shown(cell: object) -> str:
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.1e}" if 0 < abs(cell) < 0.001 else f"{cell:.3f}"
+    return str(cell)

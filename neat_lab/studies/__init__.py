@@ -1,0 +1,1 @@
+"""The papers' analyses, one for each ``evaluate.py study NAME``."""
