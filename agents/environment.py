@@ -61,6 +61,11 @@ class Environment:
         return self._sample.corpus
 
     @property
+    def fingerprint(self) -> str:
+        """That of the task's frozen modules; empty if it has none."""
+        return self.task.frozen.fingerprint if self.task.frozen else ""
+
+    @property
     def conditions(self) -> tuple[str, ...]:
         """The conditions that occur."""
         return self.task.conditions if self.condition == MIXED else (self.condition,)

@@ -12,7 +12,7 @@ from agents.environment import Environment
 from agents.evaluation.episodes import read_examples
 from agents.policies.heuristics import Random
 from neat_env import InputError
-from neat_env.modules import pretraining
+from neat_env.modules import learning
 from neat_env.modules.frozen import FILE_NAME, SHIPPED, load_modules
 from neat_env.modules.vectors import read_vocabulary
 from neat_env.tasks.qa import QATask
@@ -53,7 +53,7 @@ def test_pretrained_modules_of_any_size_learn_and_serve_an_env(tmp_path, data, c
 
 
 def test_interrupted_pretraining_resumes_exactly(tmp_path, data, command, refusal, monkeypatch):
-    def learn(*arguments, real=pretraining._learn, calls=iter(range(40))):  # noqa: B008
+    def learn(*arguments, real=learning._schedule, calls=iter(range(40))):  # noqa: B008
         if next(calls, None) is None:
             raise KeyboardInterrupt
         return real(*arguments)
@@ -61,7 +61,7 @@ def test_interrupted_pretraining_resumes_exactly(tmp_path, data, command, refusa
     arguments = "train", "modules", "--data", data, *TINY, "epochs=4", "--out"
     command(*arguments, tmp_path / "whole")
     with monkeypatch.context() as patch:
-        patch.setattr(pretraining, "_learn", learn)
+        patch.setattr(learning, "_schedule", learn)
         with pytest.raises(SystemExit):
             command(*arguments, tmp_path / "parts")
     assert "--resume" in refusal(*arguments, tmp_path / "parts")

@@ -36,6 +36,8 @@ class Agent(ABC):
     """A dataclass of hyperparameters, which ``--set`` reaches."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Named values for some settings, and for ``policy``."""
+    task_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """The same for tasks other than ``qa``, with ``steps`` too: by ``TASK`` for its defaults, or by ``TASK/PRESET``."""
     default_policy: ClassVar[str | None] = "trace"
     """None stands for the policy that has the agent's own name."""
     default_steps: ClassVar[int] = 50_000_000

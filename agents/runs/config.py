@@ -53,7 +53,12 @@ class RunConfig:
             raise InputError(
                 f"{self.agent} has no preset {self.preset!r}; it has: {', '.join(agent.presets) or 'none'}"
             )
-        preset = dict(agent.presets.get(self.preset or "", {}))
+        preset = {
+            **agent.task_defaults.get(self.task, {}),
+            **agent.presets.get(self.preset or "", {}),
+            **agent.task_defaults.get(f"{self.task}/{self.preset}", {}),
+        }
+        steps = preset.pop("steps", agent.default_steps)
         usual = preset.pop("policy", agent.default_policy or self.agent)
         if self.policy not in ("", usual) and not agent.takes_any_policy:
             raise InputError(f"{self.agent} has a policy of its own: use --policy with reinforce or your own agent")
@@ -65,7 +70,7 @@ class RunConfig:
             self,
             policy=policy,
             alpha=TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha,
-            steps=self.steps or (None if self.seconds else agent.default_steps),
+            steps=self.steps or (None if self.seconds else steps),
             settings=defaults | preset | self.settings | parse_assignments(assignments, known),
         )
 

@@ -17,7 +17,6 @@ from agents.policies import Policy
 from agents.runs.config import RunConfig
 from neat_env import InputError
 from neat_env.modules.frozen import FILE_NAME as MODULES
-from neat_env.modules.frozen import load_modules
 from neat_env.storage import FileFormat, claim_folder, write_atomically
 
 FORMAT_VERSION = 1
@@ -63,19 +62,17 @@ class Run:
     @classmethod
     def create(cls, folder: Path, config: RunConfig, environment: Environment, command: str, overwrite: bool) -> Self:
         """Start a folder. One that holds anything is refused, unless it holds a run and ``overwrite`` is set."""
-        modules = load_modules(environment.modules)
         versions = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
-        origin = Origin(
-            command, versions, environment.corpus.fingerprint, modules.fingerprint, bool(environment.modules)
-        )
+        own = environment.task.frozen if environment.modules else None
+        origin = Origin(command, versions, environment.corpus.fingerprint, environment.fingerprint, own is not None)
         if claim_folder(folder, CONFIG, "origin", overwrite):
             shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
             for name in (CHECKPOINT, MODULES):
                 (folder / name).unlink(missing_ok=True)
         run = cls(folder, config, origin)
         run.write_config()
-        if origin.own_modules:
-            modules.save(folder)
+        if own:
+            own.save(folder)
         return run
 
     @classmethod
@@ -101,9 +98,10 @@ class Run:
     def environment(self, code: Sequence[str] = (), **changes: Any) -> Environment:
         """The environment that the run learned in, with any ``changes``."""
         modules = str(self.folder / MODULES) if self.origin.own_modules else None
-        if load_modules(modules).fingerprint != self.origin.modules:
+        environment = replace(self.config.make_environment(modules, code), **changes)
+        if environment.fingerprint != self.origin.modules:
             raise InputError(f"{self.folder} was trained with other modules than {modules or 'the shipped ones'}")
-        return replace(self.config.make_environment(modules, code), **changes)
+        return environment
 
     def save(self, agent: Agent, progress: Progress) -> None:
         """Replace the checkpoint."""

@@ -8,20 +8,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from neat_env.errors import InputError
 from neat_env.modules.architecture import Sizes
 from neat_env.modules.batches import Encoder, make_batch
 from neat_env.modules.frozen import Modules
+from neat_env.modules.learning import learn, read_checkpoint
 from neat_env.modules.network import Batch, Network
 from neat_env.modules.skipping import random_fixations
 from neat_env.modules.vectors import train_vocabulary
-from neat_env.progress import progress_bar, say
+from neat_env.progress import say
 from neat_env.settings import require_positive
-from neat_env.storage import FileFormat
 from neat_env.text.corpus import Corpus
 from neat_env.text.vocabulary import Vocabulary
 
-_CHECKPOINT = FileFormat("pre-training checkpoint", version=1)
 _POOL_BATCHES = 32
 """This many batches are drawn together and sorted by words read, so that little of each is padding."""
 
@@ -55,35 +53,23 @@ def pretrain(
     Without a ``vocabulary``, word vectors are trained first.
     """
     sizes = Sizes(**{field.name: getattr(settings, field.name) for field in fields(Sizes)})
-    saved = _CHECKPOINT.read(checkpoint, torch.from_numpy) if checkpoint.exists() else None
-    if saved:
+    if saved := read_checkpoint(checkpoint):
         vocabulary = Modules.from_tree(saved["modules"]).vocabulary
     elif vocabulary is None:
         say("Training word vectors.")
         vocabulary = train_vocabulary(corpora, settings.vocabulary, settings.dimensions, settings.vector_epochs, seed)
     torch.manual_seed(seed)
     network = Network(vocabulary, sizes)
-    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
-    if saved:
-        network.load_state_dict(saved["modules"]["weights"])
-        optimizer.load_state_dict(saved["optimizer"])
     modules = Modules(vocabulary, sizes, {name: weight.numpy() for name, weight in network.state_dict().items()})
-
     encoders = [Encoder(corpus, vocabulary) for corpus in corpora]
     order = _shuffled_epochs(corpora, settings.epochs, seed)
-    done = saved["done"] if saved else 0
-    with progress_bar("Pre-training", len(order)) as update:
-        while done < len(order):
-            pool = order[done : done + _POOL_BATCHES * settings.batch_size]
-            losses = []
-            for batch in _batches(encoders, pool, vocabulary, settings.batch_size, np.random.default_rng([seed, done])):
-                done += len(batch.answers)
-                optimizer.param_groups[0]["lr"] = settings.learning_rate * _schedule(done / (len(order) + 1))
-                losses.append(_learn(network, optimizer, batch))
-            _CHECKPOINT.write(
-                checkpoint, {"modules": modules.to_tree(), "optimizer": optimizer.state_dict(), "done": done}
-            )
-            update(done, f"loss {np.mean(losses):.3f}")
+
+    def losses_from(done: int) -> Iterator[tuple[int, torch.Tensor]]:
+        pool = order[done : done + _POOL_BATCHES * settings.batch_size]
+        for batch in _batches(encoders, pool, vocabulary, settings.batch_size, np.random.default_rng([seed, done])):
+            yield len(batch.answers), network(batch)[0].mean()
+
+    learn(network, losses_from, len(order), settings.learning_rate, checkpoint, modules.to_tree)
     return modules  # its arrays are views of the network's weights
 
 
@@ -102,18 +88,3 @@ def _batches(
     readings.sort(key=lambda reading: reading[1].sum())
     for start in rng.permutation(range(0, len(readings), size)):
         yield make_batch(readings[start : start + size])
-
-
-def _schedule(progress: float) -> float:
-    return min(progress / 0.02, 1, (1 - progress) / 0.7)
-
-
-def _learn(network: Network, optimizer: torch.optim.Optimizer, batch: Batch) -> float:
-    loss = network(batch)[0].mean()
-    if not loss.isfinite():
-        raise InputError(f"the loss became {loss.item()}: lower the learning_rate")
-    optimizer.zero_grad()
-    loss.backward()
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-    optimizer.step()
-    return loss.item()

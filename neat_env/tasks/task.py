@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,17 @@ class Lanes:
         return per_word[np.arange(len(self.cursors)), self.cursors]
 
 
+class FrozenModules(Protocol):
+    """A task's pre-trained networks."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the weights. A policy is only good with the modules that it learned on."""
+
+    def save(self, folder: Path) -> None:
+        """Write ``modules.safetensors``, which the task takes as ``modules``."""
+
+
 class Task(ABC):
     """A reason to read. It owns the observation, the conditions, the loss and any state that they need.
 
@@ -54,6 +66,11 @@ class Task(ABC):
     default_alpha: float = 1.0
     quick_sample: int = 2000
     """The examples that suffice for a quick look after training. Lower it if scoring is slow."""
+
+    @property
+    def frozen(self) -> FrozenModules | None:
+        """The networks that a run must record, and keep a copy of if they are the user's own."""
+        return getattr(self, "modules", None)
 
     def select(self, corpus: Corpus) -> Corpus:
         """The examples of a loaded corpus that this task can use."""

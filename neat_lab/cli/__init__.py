@@ -3,38 +3,79 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
 
 import tyro
 
-from neat_lab.cli.options import EvaluateOptions, ModulesOptions, TrainOptions
 from neat_lab.cli.shell import program
+
+_MODULES = {
+    "train": "training",
+    "train sweep": "sweep",
+    "train modules": "modules",
+    "train modules attentive": "modules_attentive",
+    "train modules memorize": "modules_memorize",
+    "train modules ngram": "modules_ngram",
+    "train modules pcfg": "modules_pcfg",
+    "evaluate": "evaluation",
+    "evaluate predict": "predict",
+    "evaluate surprisal": "surprisal",
+    "evaluate human": "human",
+    "evaluate measures": "measures",
+    "evaluate fit": "fit",
+    "evaluate study memorize": "study_memorize",
+    "evaluate study preview": "study_preview",
+    "evaluate study task-effects": "study_task_effects",
+    "evaluate study unseen": "study_unseen",
+}
+"""By the words that start a command: the module here that has its ``main``, and that in ``options`` its ``Options``."""
+
+_EXTRAS = {
+    "transformers": "hf",
+    "ray": "ray",
+    **dict.fromkeys(("mixedlm", "pymovements", "textblob", "wordfreq"), "human"),
+    **dict.fromkeys(("arviz", "bambi", "nutpie"), "bayes"),
+}
+"""The extra that installs each optional package."""
 
 
 def train(arguments: Sequence[str] | None = None) -> None:
     """``python train.py``, or ``neat-train``."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if arguments[:1] == ["modules"]:
-        _run(ModulesOptions, "modules", [*program("train"), "modules"], arguments[1:])
-    else:
-        _run(TrainOptions, "training", program("train"), arguments)
+    _run("train", arguments)
 
 
 def evaluate(arguments: Sequence[str] | None = None) -> None:
     """``python evaluate.py``, or ``neat-evaluate``."""
-    _run(EvaluateOptions, "evaluation", program("evaluate"), list(sys.argv[1:] if arguments is None else arguments))
+    _run("evaluate", arguments)
 
 
-def _run(options_class: Any, module: str, name: list[str], arguments: list[str]) -> None:
-    """Parse the options, and hand them to the ``main`` of a module in this package."""
-    options = tyro.cli(options_class, prog=" ".join(name), args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+def _run(script: str, arguments: Sequence[str] | None) -> None:
+    """Find the command, parse its options, and hand them to its ``main`` with the whole command line."""
+    words = [script, *(sys.argv[1:] if arguments is None else arguments)]
+    size = max(size for size in (1, 2, 3) if size <= len(words) and " ".join(words[:size]) in _MODULES)
+    if words[:2] == ["evaluate", "study"] and size == 1:
+        _list_studies(asked="--help" in words or "-h" in words)
+    module, name = _MODULES[" ".join(words[:size])], [*program(script), *words[1:size]]
+    options_class = import_module(f"{__name__}.options.{module}").Options
+    options = tyro.cli(options_class, prog=" ".join(name), args=words[size:], config=(tyro.conf.FlagCreatePairsOff,))
     from neat_env import InputError
 
     try:
-        import_module(f"{__name__}.{module}").main(options, [*name, *arguments])
+        import_module(f"{__name__}.{module}").main(options, [*name, *words[size:]])
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+            raise
+        print(f"error: this needs {error.name}: in NEAT's folder, run pip install '.[{extra}]'", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def _list_studies(asked: bool) -> None:
+    names = ", ".join(command.split()[-1] for command in _MODULES if command.startswith("evaluate study"))
+    usage = f"usage: {' '.join(program('evaluate'))} study NAME [--help]\nThe studies are: {names}"
+    print(usage, file=sys.stdout if asked else sys.stderr)
+    sys.exit(0 if asked else 2)

@@ -7,12 +7,12 @@ from pathlib import Path
 from agents.evaluation.results import evaluate
 from agents.runs.folder import CONFIG, Run
 from neat_env import InputError
-from neat_lab.cli.options import EvaluateOptions
+from neat_lab.cli.options.evaluation import Options
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.comparison import comparison_rows, comparison_text, write_episodes
 
 
-def main(options: EvaluateOptions, command: list[str]) -> None:
+def main(options: Options, command: list[str]) -> None:
     """Print the comparison."""
     if options.seed < 0 or (options.limit is not None and options.limit < 1):
         raise InputError("--seed must be zero or more, and --limit at least 1")

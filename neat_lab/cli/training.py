@@ -13,10 +13,9 @@ from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 from agents.runs.training import train
 from neat_env import InputError
-from neat_env.modules.frozen import load_modules
 from neat_env.progress import say
 from neat_env.text.sources import canonical_name
-from neat_lab.cli.options import TrainOptions
+from neat_lab.cli.options.training import Options
 from neat_lab.cli.shell import new_folder, program, resumable
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.comparison import comparison_text
@@ -25,7 +24,7 @@ _REGISTRIES = {"agent": AGENTS, "policy": POLICIES, "task": TASKS}
 _PLAIN = ("preset", "condition", "alpha", "fixation_rate", "seed", "steps", "seconds", "threads")
 
 
-def main(options: TrainOptions, command: list[str]) -> None:
+def main(options: Options, command: list[str]) -> None:
     """Train, then show a short table and the next commands. Nothing is written until the options have proved good."""
     own = {kind: name for kind in _REGISTRIES if ".py:" in (name := getattr(options, kind) or "")}
     code = list(own.values())
@@ -64,7 +63,7 @@ def main(options: TrainOptions, command: list[str]) -> None:
     say(f"\nNext:\n  {shlex.join(evaluation)}\n  {shlex.join(['tensorboard', '--logdir', str(run.folder)])}")
 
 
-def _given(options: TrainOptions) -> dict[str, Any]:
+def _given(options: Options) -> dict[str, Any]:
     """The fields of a ``RunConfig`` that the user gave."""
     given = {name: getattr(options, name) for name in _PLAIN}
     given |= {
@@ -75,7 +74,7 @@ def _given(options: TrainOptions) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _resumed(options: TrainOptions, code: list[str]) -> Run:
+def _resumed(options: Options, code: list[str]) -> Run:
     """The run in ``--out``. Options may lengthen it, or say where its data now is, and must otherwise agree with it."""
     if options.out is None or options.overwrite:
         raise InputError("--resume needs the run's folder as --out, and does not go with --overwrite")
@@ -87,6 +86,6 @@ def _resumed(options: TrainOptions, code: list[str]) -> Run:
     for key in before:
         if key not in ("steps", "seconds", "threads", "data", "settings") and before[key] != after[key]:
             raise InputError(f"cannot resume with {key}={after[key]}: {run.folder} has {key}={before[key]}")
-    if options.modules and load_modules(options.modules).fingerprint != run.origin.modules:
+    if options.modules and config.make_environment(str(options.modules), code).fingerprint != run.origin.modules:
         raise InputError(f"cannot resume with {options.modules}: {run.folder} was trained with other modules")
     return replace(run, config=config)
