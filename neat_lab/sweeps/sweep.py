@@ -1,0 +1,84 @@
+"""Training many runs, of which only the missing ones are worked on."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agents.evaluation.results import Result
+from agents.runs.config import RunConfig
+from agents.runs.folder import Run
+from neat_env import InputError
+from neat_env.progress import progress_bar, say
+from neat_env.text.sources import canonical_name
+from neat_lab.sweeps.folder import open_runs
+from neat_lab.sweeps.job import LOG, Job
+from neat_lab.sweeps.local import run_locally
+from neat_lab.sweeps.scores import has_scores, load_scores
+
+_PROGRESS_LINE = re.compile(r": \d+%, |^Prepar(ing|ed) |^Dropped ")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a sweep ended."""
+
+    runs: list[Run]
+    """The finished runs, in the order of their configurations."""
+    results: list[Result]
+    """Their readings of the task's ``quick_sample`` of the validation split, with the baselines'."""
+    failures: dict[Path, str]
+    """Why each other run failed, by its folder."""
+
+    def require_all(self) -> None:
+        """Raise an ``InputError`` if any run failed."""
+        if self.failures:
+            folder, cause = next(iter(self.failures.items()))
+            raise InputError(
+                f"{len(self.failures)} of {len(self.failures) + len(self.runs)} runs failed, and the same command "
+                f"tries them again. The first was {folder}: {cause}"
+            )
+
+
+def sweep(
+    configs: Mapping[str, RunConfig],
+    folder: Path,
+    *,
+    modules: str | None = None,
+    code: Sequence[str] = (),
+    workers: int | None = None,
+    overwrite: bool = False,
+    command: str = "",
+) -> Outcome:
+    """Train each configuration, as ``grid`` gives them, in ``folder / name``. Finished runs are kept, others resumed.
+
+    ``workers`` limits the runs at a time. ``code`` names the ``FILE.py:CLASS`` of the user's own classes, and
+    ``command`` is recorded in each run.
+    """
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}")
+    configs = {name: replace(c, data=canonical_name(c.data)).completed([], code) for name, c in configs.items()}
+    with open_runs(folder, configs, modules, code, command, overwrite) as runs:
+        jobs = [Job(run, tuple(code)) for run in runs if not has_scores(run)]
+        say(f"Sweep folder: {folder}. Runs: {len(runs) - len(jobs)} finished, {len(jobs)} to do.")
+        failures = _work_through(jobs, workers) if jobs else {}
+        finished = [run for run in runs if run.folder not in failures]
+        return Outcome(finished, load_scores(finished), failures)
+
+
+def _work_through(jobs: Sequence[Job], workers: int | None) -> dict[Path, str]:
+    """Do the jobs, saying how each ends, and return the failures."""
+    failures = {}
+    with closing(run_locally(jobs, workers)) as ends, progress_bar("Sweep", len(jobs)) as show:
+        for count, (job, failure) in enumerate(ends, 1):
+            folder = job.run.folder
+            say(f"[{count}/{len(jobs)}] {folder.name} " + (f"failed: {failure}" if failure else "finished."))
+            if failure:
+                failures[folder] = failure
+            else:
+                for line in (folder / LOG).read_text("utf-8").splitlines()[-5:]:
+                    if line and not _PROGRESS_LINE.search(line):
+                        say(f"  {line}")
+            show(count, f"{len(failures)} failed")
+    return failures
