@@ -1,0 +1,32 @@
+"""Linear and logistic mixed models from lme4 formulas, on data frames. See docs/statistics.md."""
+
+from neat_lab.stats.comparison import compare
+from neat_lab.stats.joins import join
+from neat_lab.stats.model import Fit, fit, fit_all
+from neat_lab.stats.rows import complete_rows, select_rows
+from neat_lab.stats.selection import Selection, select_interactions
+from neat_lab.stats.tables import coefficient_table, format_table, random_table, summary
+from neat_lab.stats.transforms import box_cox, centre, contrast, lag, log, residualise, scale
+
+__all__ = [
+    "Fit",
+    "Selection",
+    "box_cox",
+    "centre",
+    "coefficient_table",
+    "compare",
+    "complete_rows",
+    "contrast",
+    "fit",
+    "fit_all",
+    "format_table",
+    "join",
+    "lag",
+    "log",
+    "random_table",
+    "residualise",
+    "scale",
+    "select_interactions",
+    "select_rows",
+    "summary",
+]

@@ -1,0 +1,149 @@
+"""Maximising the likelihood: BFGS without bounds, in units where every parameter has about the same curvature.
+
+A Cholesky factor's signs do not matter, so θ needs no bounds, and a singular fit is an ordinary minimum.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import approx_fprime, minimize
+
+from neat_lab.stats.covariance import first_guess, off_boundary, pack, singular_groups, units, unpack
+from neat_lab.stats.design import Design, whitening
+from neat_lab.stats.likelihood import Linear, Logistic, linearised
+
+MAX_ITERATIONS = 500
+
+_TOLERANCE = 5e-3
+"""Of the gradient in those units. About half its square is left to gain in deviance."""
+_ACCEPTED = 0.05
+_DIFFERENCE = 1e-4
+_CERTAIN_LOGIT = 18
+
+_Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The optimum, from which a related model's search can start."""
+
+    deviance: float
+    beta: np.ndarray
+    covariance: np.ndarray
+    sigma: float
+    factors: tuple[np.ndarray, ...]
+    structure: tuple[tuple[str, bool, tuple[str, ...]], ...]
+    """The group, correlation and columns that each of the ``factors`` belongs to."""
+    inverse_curvature: np.ndarray
+    """Of the deviance in θ, as BFGS has learned it."""
+    converged: bool
+    singular_groups: tuple[str, ...]
+    logits: np.ndarray | None = None
+
+    @property
+    def separated(self) -> bool:
+        """Whether a logistic model is certain of some rows, as when a coefficient has no finite estimate."""
+        return self.logits is not None and bool(np.abs(self.logits).max() > _CERTAIN_LOGIT)
+
+
+def estimate(design: Design, reml: bool, start: Estimate | None) -> Estimate:
+    """Fit a design, from a related model's optimum if there is one."""
+    basis = whitening(design.x)
+    x, y = design.x @ basis, design.y
+    weight = float(y.var()) if design.family == "binomial" else None
+    residuals = (y - x @ (x.T @ y) / len(y)) / (weight or 1)
+    if residuals.std() <= 1e-9 * y.std() and not weight:
+        raise np.linalg.LinAlgError("the predictors give the response exactly")
+    factors = first_guess(residuals, design.blocks, weight)
+    for factor, (group, correlated, names) in zip(factors, _structure(design), strict=True):
+        for known, key in zip(start.factors, start.structure, strict=True) if start else ():
+            if (size := min(len(known), len(names))) and (group, correlated, names[:size]) == (*key[:2], key[2][:size]):
+                factor[:size, :size] = known[:size, :size]
+    factors = off_boundary(factors, design.blocks, weight or 1)
+    theta, steps = pack(factors, design.blocks), np.diag(units(factors, design.blocks, weight or 1))
+    learned = start.inverse_curvature if start and start.structure == _structure(design) else steps**2
+    if weight:
+        return _logistic(design, x, basis, theta, steps, learned)
+    return _linear(design, x, basis, theta, steps, learned, reml)
+
+
+def _structure(design: Design) -> tuple[tuple[str, bool, tuple[str, ...]], ...]:
+    return tuple((block.group, block.correlated, block.names) for block in design.blocks)
+
+
+def _linear(
+    design: Design,
+    x: np.ndarray,
+    basis: np.ndarray,
+    theta: np.ndarray,
+    steps: np.ndarray,
+    learned: np.ndarray,
+    reml: bool,
+) -> Estimate:
+    fitted = x.T @ design.y / len(x)  # taken out first, so that a large mean costs no digits
+    model = Linear(design.y - x @ fitted, x, design.blocks, None, reml)
+    theta, deviance, learned, converged = _search(model.with_gradient, theta, steps, learned)
+    found, singular = model.solve(theta), singular_groups(theta, design.blocks, 1, model.deviance, deviance)
+    sigma = found.sigma * (1 if design.blocks or reml else (len(x) / (len(x) - len(basis))) ** 0.5)  # as R's lm
+    covariance = sigma**2 * basis @ np.linalg.inv(found.information) @ basis.T
+    deviance -= 2 * reml * np.log(np.diag(basis)).sum()
+    beta, factors = basis @ (found.beta + fitted), tuple(unpack(theta, design.blocks))
+    return Estimate(deviance, beta, covariance, sigma, factors, _structure(design), learned, converged, singular)
+
+
+def _logistic(
+    design: Design, x: np.ndarray, basis: np.ndarray, theta: np.ndarray, steps: np.ndarray, learned: np.ndarray
+) -> Estimate:
+    """First over θ alone, with β at its mode; then over both, which is dearer and now needs few steps."""
+    model, size, blocks = Logistic(design.y, x, design.blocks), len(theta), design.blocks
+
+    def covariance_at(theta: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        response, weights = linearised(design.y, logits)
+        return np.linalg.inv(Linear(response, x, blocks, weights).solve(theta).information)
+
+    rough = _by_differences(lambda theta: model.approximate(theta)[0], steps)
+    theta, _, learned, _ = _search(rough, theta, steps, learned, tolerance=0.3)
+    beta = model.approximate(theta)[1]
+    spread = covariance_at(theta, model.logits(theta, beta)) / 2
+    steps = block_diag(steps, np.linalg.cholesky(spread))
+    exact = _by_differences(lambda both: model.evaluate(both[:size], both[size:])[0], steps)
+    both, deviance, learned, converged = _search(exact, np.r_[theta, beta], steps, block_diag(learned, spread))
+    theta, beta = both[:size], both[size:]
+    singular = singular_groups(theta, blocks, design.y.var(), lambda flat: model.evaluate(flat, beta)[0], deviance)
+    logits, factors, learned = model.logits(theta, beta), tuple(unpack(theta, blocks)), learned[:size, :size]
+    covariance = basis @ covariance_at(theta, logits) @ basis.T
+    return Estimate(
+        deviance, basis @ beta, covariance, 1, factors, _structure(design), learned, converged, singular, logits
+    )
+
+
+def _by_differences(deviance: Callable[[np.ndarray], float], steps: np.ndarray) -> _Objective:
+    def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
+        here = deviance(at)
+        if not len(at):
+            return here, at
+        slopes = approx_fprime(0 * at, lambda move: deviance(at + steps @ move) if move.any() else here, _DIFFERENCE)
+        return here, np.linalg.solve(steps.T, slopes)
+
+    return objective
+
+
+def _search(
+    objective: _Objective, start: np.ndarray, steps: np.ndarray, learned: np.ndarray, tolerance: float = _TOLERANCE
+) -> tuple[np.ndarray, float, np.ndarray, bool]:
+    """The minimum's place, value and inverse curvature, and whether its gradient is small."""
+    if not len(start):
+        return start, objective(start)[0], learned, True
+
+    def scaled(move: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(start + steps @ move)
+        return (value, steps.T @ gradient) if np.isfinite(value + gradient.sum()) else (1e100, np.ones_like(move))
+
+    sizes, axes = np.linalg.eigh(np.linalg.solve(steps, np.linalg.solve(steps, learned).T))
+    inverse = axes * sizes.clip(1e-3, 1e3) @ axes.T
+    options = {"gtol": tolerance, "maxiter": MAX_ITERATIONS, "hess_inv0": (inverse + inverse.T) / 2}
+    found = minimize(scaled, np.zeros(len(start)), jac=True, method="BFGS", options=options)
+    converged = bool(np.abs(found.jac).max() < _ACCEPTED)
+    return start + steps @ found.x, float(found.fun), steps @ found.hess_inv @ steps.T, converged

@@ -1,0 +1,104 @@
+"""mixedlm's compiled likelihoods. No other file imports it.
+
+They are called directly, since its own formulas, checks and choice of optimiser are what we replace: ``lmer`` falls
+back to a search without gradients whenever a fit is singular. Tests hold the results equal to ``lmer``'s and lme4's.
+As in lme4, θ holds the lower triangle of each random term's Cholesky factor, relative to the residual.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from mixedlm._rust import GlmmProblem, LmmDesign
+from scipy import sparse
+from scipy.special import expit
+
+from neat_lab.stats.design import Block
+
+_MODE_TOLERANCE = 1e-8
+_MODE_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A linear model at one θ."""
+
+    beta: np.ndarray
+    sigma: float
+    information: np.ndarray
+    """``X' V⁻¹ X``: the inverse covariance of β, times the residual variance."""
+
+
+def _random_part(blocks: Sequence[Block], rows: int) -> tuple[sparse.csc_array, list[Any], list[Any]]:
+    """Z, and what the compiled constructors take before and after the weights."""
+    parts = [sparse.csc_array((rows, 0))]
+    for block in blocks:
+        width = len(block.names)
+        places = (block.levels[:, None] * width + np.arange(width)).ravel()
+        content = (block.columns.ravel(), places, np.arange(rows + 1) * width)
+        parts.append(sparse.csr_array(content, shape=(rows, block.n_levels * width)).tocsc())
+    z = sparse.hstack(parts, format="csc")
+    shapes = [[b.n_levels for b in blocks], [len(b.names) for b in blocks], [b.correlated for b in blocks]]
+    return z, [z.data, z.indices.astype(np.int64, copy=False), z.indptr.astype(np.int64), z.shape], shapes
+
+
+class Linear:
+    """The deviance of a linear mixed model, with β and the residual variance profiled out."""
+
+    def __init__(
+        self, y: np.ndarray, x: np.ndarray, blocks: Sequence[Block], weights: np.ndarray | None, reml: bool = False
+    ) -> None:
+        """Take the cross-products, once."""
+        _, z, shapes = _random_part(blocks, len(y))
+        weights = np.ones(len(y)) if weights is None else weights
+        design = LmmDesign(np.ascontiguousarray(x), *z, weights, np.zeros(len(y)), *shapes)
+        self._model, self._reml = design.with_response(np.ascontiguousarray(y)), reml
+
+    def deviance(self, theta: np.ndarray) -> float:
+        """Minus twice the log-likelihood."""
+        return float(self._model.deviance(theta, self._reml))
+
+    def with_gradient(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The deviance and its exact gradient."""
+        deviance, gradient = self._model.deviance_with_gradient(theta, self._reml)
+        return deviance, np.asarray(gradient)
+
+    def solve(self, theta: np.ndarray) -> Solution:
+        """The fixed effects, their information and the residual."""
+        if (found := self._model.evaluate(theta, self._reml)) is None:
+            raise np.linalg.LinAlgError("the model's equations have no solution")
+        _, beta, sigma, *_, information = found
+        return Solution(np.asarray(beta), sigma, np.reshape(information, (len(beta), len(beta))))
+
+
+class Logistic:
+    """The Laplace approximation to the deviance of a logistic mixed model."""
+
+    def __init__(self, y: np.ndarray, x: np.ndarray, blocks: Sequence[Block]) -> None:
+        """Prepare one problem that finds β with the random effects, and one that is given β."""
+        self._z, z, shapes = _random_part(blocks, len(y))
+        self._x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
+        rest = [*z, np.ones(len(y)), np.zeros(len(y)), *shapes, "binomial", "logit"]
+        self._free, self._given = GlmmProblem(y, self._x, *rest), GlmmProblem(y, np.empty((len(y), 0)), *rest)
+
+    def approximate(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The deviance, and β at its joint mode with the random effects (lme4's ``nAGQ=0``)."""
+        deviance, beta, _, _ = self._free.evaluate(theta, maxiter=_MODE_STEPS, tol=_MODE_TOLERANCE)
+        return deviance, np.asarray(beta)
+
+    def evaluate(self, theta: np.ndarray, beta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The deviance and the random effects."""
+        offset = self._x @ beta
+        deviance, _, effects, _ = self._given.evaluate(theta, offset=offset, maxiter=_MODE_STEPS, tol=_MODE_TOLERANCE)
+        return deviance, np.asarray(effects)
+
+    def logits(self, theta: np.ndarray, beta: np.ndarray) -> np.ndarray:
+        """Each row's fitted log odds."""
+        return self._x @ beta + self._z @ self.evaluate(theta, beta)[1]
+
+
+def linearised(y: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The response and weights of the linear model that matches a logistic one near these log odds."""
+    weights = np.maximum(expit(logits) * expit(-logits), 1e-12)
+    return logits + (y - expit(logits)) / weights, weights
