@@ -13,7 +13,7 @@ from agents.readings import Episodes
 from agents.runs.folder import Run
 from neat_env import InputError
 from neat_env.progress import say
-from neat_env.text.sources import canonical_name, load_corpus
+from neat_env.text.sources import canonical_name
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def evaluate(
     """
     if data is not None:
         data = canonical_name(data)
-        corpus = load_corpus(data)
+        corpus = runs[0].environment(code, data=data, split="all").corpus
         if not (data == "builtin" or corpus.has_own_splits or corpus.fingerprint in {r.origin.corpus for r in runs}):
             split = "all"
     by_setting = defaultdict(list)

@@ -39,7 +39,7 @@ class ReinforceSettings:
     """The learning rate is divided by ``1 + words / halving_words``; 0 keeps it fixed."""
     baseline_learning_rate: float = 0.01
     entropy: float = 0.3
-    """The weight of the policy's mean entropy per word."""
+    """The weight of the policy's entropy: of its mean over words, or of its sum if the task charges by the word."""
     later_costs: bool = True
     """Charge a decision for the later fixations that it causes. Eq. 11 does not, and so is biased."""
     answerable_only: bool = False
@@ -70,15 +70,18 @@ PAPER = {
 """Eq. 11-12 and section 8.1. The paper does not give its entropy weight, so that stays at the default."""
 
 
-def losses(logits: Tensor, readings: Readings, baseline: Baseline, settings: ReinforceSettings) -> dict[str, Tensor]:
+def losses(
+    logits: Tensor, readings: Readings, baseline: Baseline, settings: ReinforceSettings, per_word: bool = False
+) -> dict[str, Tensor]:
     """The policy's and the baseline's losses, and the entropy, for ``logits[T, B]`` that carry a gradient.
 
-    The gradient of ``loss/policy`` is an estimate of that of Eq. 10, less the entropy term.
+    The gradient of ``loss/policy`` is an estimate of that of Eq. 10, less the entropy term. That is a
+    mean over words, like the cost in Eq. 10, or with ``per_word`` a sum, like that in Eq. 4.
     """
     mask, episodes = readings.mask, readings.episodes
     task_loss, price = (torch.from_numpy(x).to(logits) for x in (episodes.task_loss, episodes.cost_per_fixation))
     probabilities = torch.sigmoid(logits)
-    entropy = mask * cross_entropy(logits, probabilities, reduction="none") / readings.lengths
+    entropy = mask * cross_entropy(logits, probabilities, reduction="none") / (1 if per_word else readings.lengths)
 
     # What a word itself costs is known, so its gradient is taken exactly: the second line of Eq. 11.
     costs = mask * price * probabilities - settings.entropy * entropy
@@ -93,7 +96,7 @@ def losses(logits: Tensor, readings: Readings, baseline: Baseline, settings: Rei
     return {
         "loss/policy": (surprise * errors.detach() + costs).sum(0).mean(),
         "loss/value": errors.square().sum() / mask.sum(),
-        "policy/entropy": entropy.sum(0).mean(),
+        "policy/entropy": (entropy.sum(0) / (readings.lengths if per_word else 1)).mean(),
     }
 
 
@@ -108,6 +111,7 @@ class Reinforce(Agent):
         super().__init__(environment, policy, settings)
         self.envs = environment.make_vec(settings.texts * settings.readings)
         self.baseline = BASELINES[settings.baseline](environment.layout)
+        self._charges_per_word = self.envs.task.fixation_weight(np.array([2])).item() == 1
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "adam":
             self.optimizer = torch.optim.Adam(policy.parameters(), betas=(settings.momentum, 0.95))
@@ -126,7 +130,7 @@ class Reinforce(Agent):
         readings = rollout(self.envs, self.policy, rng, examples, condition=conditions)
 
         logits, _ = self.policy(readings.observations, None)
-        terms = losses(logits, readings, self.baseline, settings)
+        terms = losses(logits, readings, self.baseline, settings, self._charges_per_word)
         (terms["loss/policy"] + terms["loss/value"]).backward()
 
         schedule = self.optimizer.param_groups[0]

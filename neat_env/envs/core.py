@@ -55,7 +55,7 @@ class Core:
         self._alpha = _checked(self.task.default_alpha if alpha is None else alpha)
         self._condition = condition_index(condition, self.task.conditions)
         self._condition_names = np.array(self.task.conditions, object)
-        self.corpus = self.task.select(load_corpus(data, split))
+        self.corpus = self.task.select(load_corpus(data, split, self.task.whole_words))
         self.lanes = Lanes.idle(self.corpus, num_lanes)
         self.task.attach(self.lanes)
         self._moved = np.zeros(num_lanes, np.bool_)
@@ -74,7 +74,7 @@ class Core:
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None = None) -> Indices:
         """Start the readings that ``options`` name, and random ones otherwise. Return the lanes that started."""
         count = len(self._moved)
-        address = parse_options(options or {}, count, self.corpus, self.lanes.corpus, self.task.conditions)
+        address = parse_options(options or {}, count, self.corpus, self.lanes.corpus, self.task)
         if len(address.lanes) < count and not self.started:
             raise ResetNeeded("reset every lane once before using reset_mask")
         if address.corpus is not self.lanes.corpus:

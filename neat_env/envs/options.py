@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neat_env.errors import InputError
-from neat_env.tasks import Indices
+from neat_env.tasks import Indices, Task
 from neat_env.text.corpus import Corpus
 from neat_env.text.sources import from_texts
 
@@ -33,9 +33,7 @@ def condition_index(name: str, conditions: Sequence[str]) -> int:
     return -1 if name == MIXED else conditions.index(name)
 
 
-def parse_options(
-    options: Mapping[str, Any], count: int, own: Corpus, in_use: Corpus, conditions: Sequence[str]
-) -> Address:
+def parse_options(options: Mapping[str, Any], count: int, own: Corpus, in_use: Corpus, task: Task) -> Address:
     """Check options for ``count`` lanes. Each value is one for all lanes, or one for each.
 
     A full reset goes back to the env's ``own`` corpus unless it brings texts; a partial one keeps that ``in_use``.
@@ -51,7 +49,7 @@ def parse_options(
     if options.keys() & _TEXT_KEYS:
         if "text" not in options or "example" in options or len(lanes) < count:
             raise InputError("a question or answer needs its text, and a text goes with neither example nor reset_mask")
-        corpus, examples = _corpus_of(options, count)
+        corpus, examples = _corpus_of(options, count, task.whole_words)
     if "example" in options:
         examples = _per_lane(options, "example", count)[lanes]
         if wrong := [i for i in examples.tolist() if not isinstance(i, int | np.integer) or not 0 <= i < len(corpus)]:
@@ -59,7 +57,7 @@ def parse_options(
         examples = examples.astype(np.int64)
     if "condition" in options:
         names = _per_lane(options, "condition", count)[lanes]
-        chosen = np.array([condition_index(name, conditions) for name in names], np.int64)
+        chosen = np.array([condition_index(name, task.conditions) for name in names], np.int64)
     return Address(corpus, lanes, examples, chosen)
 
 
@@ -70,10 +68,11 @@ def _per_lane(options: Mapping[str, Any], key: str, count: int) -> np.ndarray:
     return np.broadcast_to(values, count)
 
 
-def _corpus_of(options: Mapping[str, Any], count: int) -> tuple[Corpus, Indices]:
+def _corpus_of(options: Mapping[str, Any], count: int, whole_words: bool) -> tuple[Corpus, Indices]:
     """A corpus of the distinct texts, and each lane's example in it."""
     rows = list(zip(*(_per_lane(options, key, count) for key in _TEXT_KEYS), strict=True))
     if not all(isinstance(cell, str) for row in rows for cell in row):
         raise InputError("a text, question or answer must be a string")
     numbers = {row: i for i, row in enumerate(dict.fromkeys(rows))}
-    return from_texts(*zip(*numbers, strict=True)), np.array([numbers[row] for row in rows], np.int64)
+    texts, questions, answers = zip(*numbers, strict=True)
+    return from_texts(texts, questions, answers, whole_words), np.array([numbers[row] for row in rows], np.int64)

@@ -63,6 +63,8 @@ class Task(ABC):
 
     layout: Layout
     conditions: tuple[str, ...] = ("default",)
+    whole_words: bool = False
+    """Read short passages of whitespace-separated words, rather than texts with questions, token by token."""
     default_alpha: float = 1.0
     quick_sample: int = 2000
     """The examples that suffice for a quick look after training. Lower it if scoring is slow."""

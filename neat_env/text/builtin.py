@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from neat_env.text.cloze import from_prose
-from neat_env.text.passages import Passage
+from neat_env.text.passages import Article
 
 _NEWS = "lee_background.cor"
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -21,11 +21,10 @@ def builtin_files() -> list[Path]:
     return [folder / _NEWS, folder / _WIKIPEDIA]
 
 
-def read_builtin(file: Path) -> Iterator[Passage]:
+def read_builtin(file: Path) -> Iterator[Article]:
     """Read one of the two files."""
     articles = file.read_text("utf-8").splitlines() if file.name == _NEWS else _wikipedia_articles(file)
-    for article in articles:
-        yield from from_prose(article)
+    return (Article(article, from_prose) for article in articles)
 
 
 def _wikipedia_articles(file: Path) -> Iterator[str]:

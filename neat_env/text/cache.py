@@ -23,10 +23,13 @@ _INDEX = "index.json"
 """Written last, so a folder that has it is whole."""
 
 
-def cached_corpus(name: str, files: Sequence[Path], passages: Iterable[Passage]) -> Corpus:
-    """The corpus of ``passages``, which are read only if these files, as they now are, were not prepared before."""
+def cached_corpus(name: str, files: Sequence[Path], passages: Iterable[Passage], unit: str) -> Corpus:
+    """The corpus of ``passages``, which are read only if these files, as they now are, were not prepared before.
+
+    ``unit`` is what its examples are: ``questions``, or ``passages`` of whole words.
+    """
     root = Path(os.environ.get("NEAT_CACHE") or user_cache_path("neat")) / "corpora"
-    source = root / _hash([name, _code_hash()])
+    source = root / _hash([name, unit, _code_hash()])
     folder = source / _hash((str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files)
     if not (folder / _INDEX).exists():
         from filelock import FileLock
@@ -35,7 +38,7 @@ def cached_corpus(name: str, files: Sequence[Path], passages: Iterable[Passage])
         with FileLock(source.with_suffix(".lock")):
             if not (folder / _INDEX).exists():
                 shutil.rmtree(source, ignore_errors=True)  # an older state of the files, or an interrupted try
-                _prepare(name, files, passages, folder)
+                _prepare(name, files, passages, unit, folder)
     return _open(folder)
 
 
@@ -49,17 +52,17 @@ def _code_hash() -> str:
     return _hash(source.read_bytes() for source in sorted(Path(__file__).parent.rglob("*.py")))
 
 
-def _prepare(name: str, files: Sequence[Path], passages: Iterable[Passage], folder: Path) -> None:
+def _prepare(name: str, files: Sequence[Path], passages: Iterable[Passage], unit: str, folder: Path) -> None:
     folder.mkdir(parents=True)
     with ExitStack() as stack, progress_bar(f"Preparing {name}") as update:
         packer = Packer({column: stack.enter_context((folder / column).open("wb")) for column in COLUMNS})
         for passage in passages:
             packer.add(passage)
-            update(0, f"{packer.examples:,} questions")
+            update(0, f"{packer.examples:,} {unit}")
     dropped = "".join(f"; dropped {count:,} where {reason}" for reason, count in packer.dropped.items())
     if not packer.examples:
         advice = ". Questions are made about names, which need their capitals" * (NO_QUESTION in packer.dropped)
-        raise InputError(f"{name} gives no questions{dropped or ': it is empty'}{advice}")
+        raise InputError(f"{name} gives no {unit}{dropped or ': it is empty'}{advice}")
     index = {
         "source": name,
         "sizes": {column: (folder / column).stat().st_size for column in COLUMNS},
@@ -67,7 +70,8 @@ def _prepare(name: str, files: Sequence[Path], passages: Iterable[Passage], fold
     }
     write_atomically(folder / _INDEX, json.dumps(index).encode())
     read = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
-    say(f"Prepared {name} ({read}): {packer.examples:,} questions about {packer.texts:,} texts{dropped}.")
+    about = f" about {packer.texts:,} texts" * (unit == "questions")
+    say(f"Prepared {name} ({read}): {packer.examples:,} {unit}{about}{dropped}.")
 
 
 @lru_cache(maxsize=8)

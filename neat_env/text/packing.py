@@ -46,7 +46,8 @@ class Packer:
         numbers: defaultdict[int, int] = defaultdict(count().__next__)  # entities, renumbered from 0
         article = _article_hash(passage.article)
         split = SPLITS.index(passage.split) if passage.split else NO_SPLIT
-        self._record("texts", self._tokens(passage.tokens, numbers), self._string(passage.tokens.text), article, split)
+        tokens = self._tokens(passage.tokens, numbers, passage.cased)
+        self._record("texts", tokens, self._string(passage.tokens.text), article, split)
         for question in passage.questions:
             self._record(
                 "examples",
@@ -59,9 +60,10 @@ class Packer:
         self.texts += 1
         self.examples += len(passage.questions)
 
-    def _tokens(self, tokens: Marked, numbers: Mapping[int, int]) -> tuple[int, int]:
+    def _tokens(self, tokens: Marked, numbers: Mapping[int, int], cased: bool = False) -> tuple[int, int]:
         entities, types = tokens.entities, self.types
-        ids = [~numbers[entities[i]] if i in entities else types[word.lower()] for i, word in enumerate(tokens.words)]
+        words = tokens.words if cased else map(str.lower, tokens.words)
+        ids = [~numbers[entities[i]] if i in entities else types[word] for i, word in enumerate(words)]
         self._append("spans", np.array([tokens.starts, tokens.ends], np.int32).T.tobytes())
         return self._append("tokens", array("i", ids).tobytes())
 

@@ -1,7 +1,9 @@
 """From what a user names as ``data`` to a corpus."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from neat_env.errors import InputError
@@ -11,9 +13,10 @@ from neat_env.text.corpus import Corpus
 from neat_env.text.entities import Entities
 from neat_env.text.formats import find_files, read_files
 from neat_env.text.packing import pack
-from neat_env.text.passages import Passage
+from neat_env.text.passages import Article, Passage
 from neat_env.text.questions import ask
-from neat_env.text.tokens import tokenize
+from neat_env.text.tokens import check_length, tokenize
+from neat_env.text.whole_words import word_passage, word_passages
 
 NAMED_CORPORA = ("builtin", "cnn-dailymail")
 
@@ -25,27 +28,58 @@ def canonical_name(data: str | os.PathLike[str]) -> str:
     return str(data) if data in NAMED_CORPORA else str(Path(data).expanduser().resolve())
 
 
-def load_corpus(data: str | os.PathLike[str], split: str = "all") -> Corpus:
-    """Load a split of ``builtin``, ``cnn-dailymail``, or the file or folder at a path."""
+def load_corpus(data: str | os.PathLike[str], split: str = "all", whole_words: bool = False) -> Corpus:
+    """Load a split of ``builtin``, ``cnn-dailymail``, or the file or folder at a path.
+
+    With ``whole_words`` it holds all the text, in passages of whitespace-separated words, and no questions.
+    """
     name = canonical_name(data)
     if name == "builtin":
         files = builtin_files()
-        passages: Iterable[Passage] = (passage for file in files for passage in read_builtin(file))
+        articles: Iterable[Article] = (article for file in files for article in read_builtin(file))
     else:
         root = _download_cnn_dailymail() if name == "cnn-dailymail" else Path(name)
         files = find_files(root)
-        passages = read_files(files, root)
-    return cached_corpus(name, files, passages).split(split)
+        articles = read_files(files, root)
+    passages = (
+        replace(passage, article=article.name or article.text, split=article.split)
+        for article in (_distinct(articles) if whole_words else articles)
+        for passage in (word_passages if whole_words else article.with_questions)(article.text)
+    )
+    return cached_corpus(name, files, passages, "passages" if whole_words else "questions").split(split)
 
 
-def from_texts(texts: Sequence[str], questions: Sequence[str], answers: Sequence[str]) -> Corpus:
+def read_articles(data: str | os.PathLike[str], split: str = "train") -> Iterator[str]:
+    """Each article of a split once, with single spaces between its words."""
+    corpus = load_corpus(data, split, whole_words=True)
+    articles = corpus.texts["article"][corpus.examples["text"]].tolist()
+    for _, indices in groupby(range(len(corpus)), articles.__getitem__):
+        yield " ".join(corpus[index].text for index in indices)
+
+
+def from_texts(
+    texts: Sequence[str], questions: Sequence[str], answers: Sequence[str], whole_words: bool = False
+) -> Corpus:
     """Make a corpus of texts in memory, unclipped. A question or answer that is not known is empty."""
-    return pack(_passage(*fields) for fields in zip(texts, questions, answers, strict=True))
+    if not all(text.strip() for text in texts):
+        raise InputError("a text is empty")
+    if not whole_words:
+        return pack(_passage(*fields) for fields in zip(texts, questions, answers, strict=True))
+    if any(questions) or any(answers):
+        raise InputError("this task takes no question or answer")
+    return pack(word_passage(check_length(text).split(), text) for text in texts)
+
+
+def _distinct(articles: Iterable[Article]) -> Iterator[Article]:
+    """A file of questions repeats an article for each."""
+    seen = set()
+    for article in articles:
+        if hash(article.text) not in seen:
+            seen.add(hash(article.text))
+            yield article
 
 
 def _passage(text: str, question: str, answer: str) -> Passage:
-    if not text.strip():
-        raise InputError("a text is empty")
     entities = Entities(tokenize(text))
     return Passage(entities.article, [ask(entities, entities.article, question, answer)], text)
 

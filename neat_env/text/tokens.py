@@ -48,11 +48,16 @@ def tokenize(text: str) -> Tokens:
     >>> tokenize("Dr. O'Neil's 1,000 cats.").words
     ['Dr.', "O'Neil", "'s", '1,000', 'cats', '.']
     """
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"the text that starts {text[:40]!r} is over the limit of {MAX_CHARACTERS:,} characters")
-    parts = _TOKEN.split(text)  # space, token, space, ..., space
+    parts = _TOKEN.split(check_length(text))  # space, token, space, ..., space
     edges = list(accumulate(map(len, parts)))
     return Tokens(text, parts[1::2], edges[:-1:2], edges[1::2])
+
+
+def check_length(text: str) -> str:
+    """Refuse a text that is over the limit."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the text that starts {text[:40]!r} is over the limit of {MAX_CHARACTERS:,} characters")
+    return text
 
 
 def from_words(words: list[str]) -> Tokens:

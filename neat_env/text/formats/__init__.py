@@ -1,4 +1,4 @@
-"""Corpus formats. Each is one module with a function from a file to passages, listed in ``FORMATS``."""
+"""Corpus formats. Each is one module with a function from a file to articles, listed in ``FORMATS``."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,9 +8,9 @@ from pathlib import Path
 from neat_env.errors import InputError
 from neat_env.text.formats import deepmind, plain, squad, table
 from neat_env.text.formats.naming import split_of
-from neat_env.text.passages import Passage
+from neat_env.text.passages import Article
 
-Reader = Callable[[Path], Iterator[Passage]]
+Reader = Callable[[Path], Iterator[Article]]
 
 FORMATS: dict[str, Reader] = {
     ".parquet": table.read_table,
@@ -45,13 +45,13 @@ def find_files(path: Path) -> list[Path]:
     raise InputError(f"{path} holds no corpus: expected files that end in {', '.join(FORMATS)}")
 
 
-def read_files(files: Sequence[Path], root: Path) -> Iterator[Passage]:
+def read_files(files: Sequence[Path], root: Path) -> Iterator[Article]:
     """Read the files found at ``root``. A file's path from there may name its split."""
     for file in files:
         split = split_of(file.relative_to(root).parts)
         try:
-            for passage in _reader(file, one_of_many=len(files) >= 3)(file):
-                yield replace(passage, split=passage.split or split)
+            for article in _reader(file, one_of_many=len(files) >= 3)(file):
+                yield replace(article, split=article.split or split)
         except UnicodeError as error:
             raise InputError(f"{file} is not UTF-8 text ({error}): save it as UTF-8") from None
 

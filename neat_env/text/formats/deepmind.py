@@ -10,18 +10,18 @@ from pathlib import Path, PurePosixPath
 from neat_env.errors import InputError
 from neat_env.text.entities import Marked
 from neat_env.text.formats.naming import split_of
-from neat_env.text.passages import NOT_IN_TEXT, Passage, Question
+from neat_env.text.passages import NOT_IN_TEXT, Article, Passage, Question
 from neat_env.text.tokens import BLANK, MAX_TOKENS, from_words
 
 _ENTITY = re.compile(r"@entity(\d+)")
 
 
-def read_question_file(file: Path) -> Iterator[Passage]:
+def read_question_file(file: Path) -> Iterator[Article]:
     """Read one question: address, text, question and answer, then a line for each entity's name."""
     yield _question(file.read_text("utf-8-sig"), str(file))
 
 
-def read_archive(file: Path) -> Iterator[Passage]:
+def read_archive(file: Path) -> Iterator[Article]:
     """Read the ``.question`` files in a tar archive, without unpacking it."""
     try:
         with tarfile.open(file, "r|*") as archive:
@@ -33,7 +33,7 @@ def read_archive(file: Path) -> Iterator[Passage]:
         raise InputError(f"{file} is not a readable tar archive: {error}") from None
 
 
-def read_chen(file: Path) -> Iterator[Passage]:
+def read_chen(file: Path) -> Iterator[Article]:
     """Read blocks of three lines: question, answer and text."""
     with file.open(encoding="utf-8-sig") as stream:
         lines = _filled(stream)
@@ -42,24 +42,24 @@ def read_chen(file: Path) -> Iterator[Passage]:
             if len(block) < 3:
                 raise InputError(f"{where}: expected three lines (question, answer, text), but the file ends")
             question, answer, text = (line for _, line in block)
-            yield _passage(text, question, answer, {}, where)
+            yield _article(text, question, answer, {}, where)
 
 
 def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, line.strip()) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def _question(content: str, where: str, split: str | None = None) -> Passage:
+def _question(content: str, where: str, split: str | None = None) -> Article:
     lines = [line for _, line in _filled(re.split(r"[\r\n]", content))]
     if len(lines) < 4:
         raise InputError(f"{where}: expected an address, a text, a question and an answer, each on its own line")
     names = {marker: name.strip() for marker, _, name in (line.partition(":") for line in lines[4:])}
-    return _passage(lines[1], lines[2], lines[3], names, where, split)
+    return _article(lines[1], lines[2], lines[3], names, where, split)
 
 
-def _passage(
+def _article(
     text: str, question: str, answer: str, names: dict[str, str], where: str, split: str | None = None
-) -> Passage:
+) -> Article:
     if BLANK not in question.split():
         raise InputError(f"{where}: expected a question with {BLANK}, but found {question[:60]!r}")
     if not (match := _ENTITY.fullmatch(answer)):
@@ -67,9 +67,12 @@ def _passage(
     tokens = _mark(text.split()[:MAX_TOKENS], names)
     article = _ENTITY.sub("", text)  # each question about an article numbers its entities anew
     if int(match[1]) not in tokens.entities.values():
-        return Passage(tokens, [], article, split, [NOT_IN_TEXT])
-    asked = Question(_mark(question.split(), names), names.get(answer) or answer, int(match[1]))
-    return Passage(tokens, [asked], article, split)
+        passage = Passage(tokens, [], article, dropped=[NOT_IN_TEXT])
+    else:
+        asked = Question(_mark(question.split(), names), names.get(answer) or answer, int(match[1]))
+        passage = Passage(tokens, [asked], article)
+    named = _ENTITY.sub(lambda marker: names.get(marker[0]) or marker[0], text) if names else text
+    return Article(named, lambda _: [passage], article, split)
 
 
 def _mark(words: list[str], names: dict[str, str]) -> Marked:

@@ -6,28 +6,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from neat_env.text.cloze import from_prose
-from neat_env.text.passages import Passage
+from neat_env.text.passages import Article
 
 _SHORTEST_ARTICLE_WORDS = 100
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _LINE_BREAK_AFTER_SENTENCE = re.compile(r"(?<=[.!?\"'”’])[ \t]*\n")
 
 
-def read_article(file: Path) -> Iterator[Passage]:
+def read_article(file: Path) -> Iterator[Article]:
     """Read a file that is one article."""
-    return from_prose(_unwrap(file.read_text("utf-8-sig")))
+    yield Article(_unwrap(file.read_text("utf-8-sig")), from_prose)
 
 
-def read_articles(file: Path) -> Iterator[Passage]:
+def read_articles(file: Path) -> Iterator[Article]:
     """Read a file of many articles: its paragraphs, with each short one joined to the next."""
     text = file.read_text("utf-8-sig").strip()
     article: list[str] = []
     for paragraph in (_PARAGRAPH_BREAK if _PARAGRAPH_BREAK.search(text) else _LINE_BREAK_AFTER_SENTENCE).split(text):
         article.append(_unwrap(paragraph))
         if sum(part.count(" ") + 1 for part in article) >= _SHORTEST_ARTICLE_WORDS:
-            yield from from_prose("\n".join(article))
+            yield Article("\n".join(article), from_prose)
             article = []
-    yield from from_prose("\n".join(article))
+    yield Article("\n".join(article), from_prose)
 
 
 def _unwrap(text: str) -> str:

@@ -4,17 +4,17 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from neat_env.errors import InputError
 from neat_env.text.formats.table import from_rows
-from neat_env.text.passages import Passage
+from neat_env.text.passages import Article, Passage
 from neat_env.text.questions import from_questions
 from neat_env.text.tables import record_row
 
 
-def read_json(file: Path) -> Iterator[Passage]:
+def read_json(file: Path) -> Iterator[Article]:
     """Read each question with its first answer. The paragraphs of one entry in ``data`` are one article."""
     try:
         with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rt", encoding="utf-8-sig") as stream:
@@ -29,7 +29,13 @@ def read_json(file: Path) -> Iterator[Passage]:
             for paragraph in article["paragraphs"]:
                 pairs = [(qa["question"], qa["answers"][0]["text"] if qa["answers"] else "") for qa in paragraph["qas"]]
                 name = article.get("title") or article["paragraphs"][0]["context"]
-                yield replace(from_questions(paragraph["context"], pairs), article=str(name))
+                if not all(isinstance(cell, str) for pair in [*pairs, [paragraph["context"]]] for cell in pair):
+                    raise TypeError
+                yield Article(paragraph["context"], partial(_with_questions, pairs), str(name))
     except (KeyError, TypeError, AttributeError) as error:
         cause = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
         raise InputError(f"{file} is not in SQuAD's layout (data, paragraphs, context, qas): {cause}") from None
+
+
+def _with_questions(pairs: list[tuple[str, str]], text: str) -> list[Passage]:
+    return [from_questions(text, pairs)]
