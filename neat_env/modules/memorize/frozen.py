@@ -1,0 +1,92 @@
+"""A pre-trained reader and decoder, with their lexicon and design, as one file."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from neat_env.errors import InputError
+from neat_env.modules.frozen import FILE_NAME
+from neat_env.modules.memorize.design import Design
+from neat_env.modules.memorize.lexicon import Lexicon
+from neat_env.modules.memorize.network import Network
+from neat_env.storage import FileFormat
+
+SHIPPED = Path(__file__).parents[2] / "pretrained" / "memorize"
+
+_FORMAT = FileFormat("modules", version=1)
+_ARCHITECTURE = "memorize"
+
+
+@dataclass(frozen=True, eq=False)
+class MemorizeModules:
+    """The frozen networks of the Memorize task."""
+
+    lexicon: Lexicon
+    design: Design
+    weights: Mapping[str, np.ndarray]
+    """The ``state_dict`` of a ``Network``."""
+    _networks: dict[torch.device, Network] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, design: Design, network: Network, dtype: type = np.float16) -> Self:
+        """Freeze a network. Half precision halves the file, and changes a word's surprisal by under 0.01 bits."""
+        design = Design(**{field.name: getattr(design, field.name) for field in fields(Design)})
+        return cls(lexicon, design, {name: w.cpu().numpy().astype(dtype) for name, w in network.state_dict().items()})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies of an env share their modules, which nothing changes."""
+        return self
+
+    def network(self, device: torch.device) -> Network:
+        """The networks, ready to compute on a device."""
+        if device not in self._networks:
+            with torch.random.fork_rng([]):  # loading must not shift the user's random numbers
+                network = Network(self.design, len(self.lexicon))
+            network.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
+            self._networks[device] = network.requires_grad_(False).eval().to(device)
+        return self._networks[device]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the design and the weights."""
+        arrays = (self.weights[name].tobytes() for name in sorted(self.weights))
+        return hashlib.sha256(b"".join([repr(self.design).encode(), *arrays])).hexdigest()[:16]
+
+    def to_tree(self) -> dict[str, Any]:
+        """What a file holds of these modules."""
+        return {
+            "architecture": _ARCHITECTURE,
+            "design": asdict(self.design),
+            "forms": "\n".join(self.lexicon.forms),
+            "frequencies": self.lexicon.frequencies,
+            "spellings": self.lexicon.spellings,
+            "weights": self.weights,
+        }
+
+    def save(self, folder: Path) -> None:
+        """Write the file that ``load_modules`` reads."""
+        _FORMAT.write(folder / FILE_NAME, self.to_tree())
+
+
+def load_modules(path: str | os.PathLike[str] | None = None) -> MemorizeModules:
+    """Load modules from a file or its folder, once per process; by default the shipped ones."""
+    file = Path(path or SHIPPED).expanduser().resolve()
+    if file.is_dir():
+        file /= FILE_NAME
+    return _load(file, file.stat().st_ctime_ns if file.exists() else 0)
+
+
+@lru_cache(maxsize=4)
+def _load(file: Path, _changed_ns: int) -> MemorizeModules:
+    tree = _FORMAT.read(file)
+    if tree["architecture"] != _ARCHITECTURE:
+        raise InputError(f"{file} holds modules for --task qa: make some with 'train.py modules memorize'")
+    lexicon = Lexicon(tuple(tree["forms"].split("\n")), tree["frequencies"], tree["spellings"])
+    return MemorizeModules(lexicon, Design(**tree["design"]), tree["weights"])

@@ -1,0 +1,34 @@
+"""``train.py modules memorize``: pre-train the reader and the decoder, and write them with a card."""
+
+import shlex
+from dataclasses import asdict
+
+from neat_env.devices import choose_device
+from neat_env.modules.memorize.pretraining import PAPER_PRETRAINING, Pretraining, pretrain
+from neat_env.progress import say
+from neat_env.settings import parse_assignments, settings_of
+from neat_env.text.sources import load_corpus
+from neat_lab.cli.options.modules_memorize import Options
+from neat_lab.cli.recipes import checked_seed, follow_recipe
+from neat_lab.cli.shell import program
+from neat_lab.cli.torch_setup import set_up_torch
+from neat_lab.report.memorize_card import memorize_card
+
+
+def main(options: Options, command: list[str]) -> None:
+    """Pre-train, then print the card."""
+    set_up_torch(1 if options.threads is None else options.threads)
+    names = [name for group in options.data for name in group] or ["builtin"]
+    given = parse_assignments(options.assignments, settings_of(Pretraining))
+    settings = Pretraining(**{**(PAPER_PRETRAINING if options.preset else {}), **given})
+    seed, device = checked_seed(options), choose_device(options.device)
+    corpora = [load_corpus(name, "train", whole_words=True) for name in names]
+    folder = follow_recipe(
+        options,
+        command,
+        {"data": [corpus.fingerprint for corpus in corpora], "seed": seed, **asdict(settings)},
+        lambda checkpoint: pretrain(corpora, settings, seed, checkpoint, device),
+        lambda folder, again: memorize_card(folder, names, settings, again, device),
+    )
+    training = [*program("train"), "--task", "memorize", "--modules", str(folder), "--data", names[0]]
+    say(f"Next:\n  {shlex.join([*training, '--fixation-rate', '0.65'])}")
