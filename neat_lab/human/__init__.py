@@ -1,0 +1,23 @@
+"""Human reading data, and tests of any predictor against it. The pictures are in ``figures``."""
+
+from neat_lab.human.comparison import Comparison, compare
+from neat_lab.human.corpus import Corpus, load_corpus, load_readings
+from neat_lab.human.exclusions import exclude, is_development, neighbour
+from neat_lab.human.patterns import fixation_ratios, rates_by_pos
+from neat_lab.human.tables import comparison_tables
+from neat_lab.human.words import per_row
+
+__all__ = [
+    "Comparison",
+    "Corpus",
+    "compare",
+    "comparison_tables",
+    "exclude",
+    "fixation_ratios",
+    "is_development",
+    "load_corpus",
+    "load_readings",
+    "neighbour",
+    "per_row",
+    "rates_by_pos",
+]

@@ -1,0 +1,86 @@
+"""Correction of vertical drift (section 6.1.4), one trial at a time.
+
+Nine calibration points, on a grid over the text, each move up or down and take the fixations with them. The five
+costs are the paper's. Given the points, the best line for every fixation is found exactly, by dynamic programming;
+given the lines, the best points are a ridge regression. The two steps alternate, from several starting points.
+"""
+
+from itertools import product
+
+import numpy as np
+from numba import njit
+
+from neat_lab.human.measures import OFF_TEXT
+
+# Distances are in lines, and a fixation's squared distance from the centre of its line (cost 4) has weight 1.
+_SHIFT = 0.01
+"""Cost 1: for the square of each point's movement."""
+_BEND = 0.1
+"""Cost 1 again: for the square of each point's movement relative to the mean of all nine."""
+_OUTSIDE = 0.3
+"""Cost 2: for a fixation that is beyond either end of its line."""
+_CHANGE = 0.1
+"""Cost 3: for successive fixations on different lines. Reading starts from the first."""
+_FAR = 0.75
+"""Cost 5 stops growing here, and the fixation counts as off the text, so that a glance away moves nothing."""
+
+_STARTS = np.array(list(product((0, -0.5, 0.5, -1, 1), (0, -0.4, 0.4), (0, -0.4, 0.4))))
+"""A shift, and its growth from the centre to the right edge and to the bottom."""
+_ROUNDS = 8
+
+
+def corrected_lines(x: np.ndarray, y: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """The line of each fixation, or ``OFF_TEXT``. ``lines`` is ``[L, 4]``: left, right, top and bottom."""
+    left, right, top, bottom = lines.T
+    centres = (top + bottom) / 2
+    spacing = max(np.median(bottom - top), np.median(np.abs(np.diff(centres))) if len(lines) > 1 else 0)
+    across, down = _scaled(x, left.min(), right.max()), _scaled(y, top.min() - spacing, bottom.max() + spacing)
+    weights = (_quadratic(across)[:, :, None] * _quadratic(down)[:, None, :]).reshape(len(x), 9)
+    grid = np.array([(1, column, row) for column, row in product((-1, 0, 1), repeat=2)])
+    penalty = _SHIFT * np.eye(9) + _BEND * (np.eye(9) - 1 / 9)
+    outside = _OUTSIDE * ((x[:, None] < left - spacing / 2) | (x[:, None] > right + spacing / 2))
+    distances = (y[:, None] - centres) / spacing
+    best_cost, best = np.inf, np.empty(0, dtype=int)
+    seen = set()
+    for points in _STARTS @ grid.T:
+        for _ in range(_ROUNDS):
+            path, near, cost = _best_lines(distances, weights @ points, outside)
+            if (cost := cost + points @ penalty @ points) < best_cost:
+                best_cost, best = cost, np.where(near, path, OFF_TEXT)
+            if (state := path.tobytes() + near.tobytes()) in seen:
+                break
+            seen.add(state)
+            used = weights[near]
+            points = np.linalg.solve(used.T @ used + penalty, used.T @ distances[near, path[near]])
+    return best
+
+
+def _scaled(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.clip(2 * (values - low) / (high - low) - 1, -1, 1)
+
+
+def _quadratic(t: np.ndarray) -> np.ndarray:
+    """The weights that interpolate between points at -1, 0 and 1."""
+    return np.stack([t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2], axis=1)
+
+
+@njit(cache=True)
+def _best_lines(distances: np.ndarray, drift: np.ndarray, outside: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Viterbi over ``[fixations, lines]``: each fixation's line, whether it is near it, and costs 2 to 5."""
+    n, n_lines = distances.shape
+    totals = np.full(n_lines, _CHANGE)
+    totals[0] = 0.0
+    before = np.empty((n, n_lines), np.int64)
+    for i in range(n):
+        cheapest = np.argmin(totals)
+        changing = totals[cheapest] + _CHANGE
+        for line in range(n_lines):
+            before[i, line] = line if totals[line] <= changing else cheapest
+            distance = min(abs(distances[i, line] - drift[i]), _FAR)
+            totals[line] = min(totals[line], changing) + distance**2 + outside[i, line]
+    path, near = np.empty(n, np.int64), np.empty(n, np.bool_)
+    last = np.argmin(totals)
+    for i in range(n - 1, -1, -1):
+        path[i], near[i] = last, abs(distances[i, last] - drift[i]) < _FAR
+        last = before[i, last]
+    return path, near, totals.min()

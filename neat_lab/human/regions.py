@@ -1,0 +1,43 @@
+"""Regions of several words."""
+
+import numpy as np
+import pandas as pd
+
+from neat_env import InputError
+from neat_env.progress import say
+from neat_lab.human.cells import TRIAL
+from neat_lab.human.formats import TIMES
+
+_SUMS = ("total_ms", "reading_time_ms")
+
+
+def region_numbers(rows: pd.DataFrame) -> np.ndarray:
+    """Number the regions through all trials. A region is a run of words with the same ``region``."""
+    if "region" not in rows:
+        raise InputError("--by region needs a column 'region', or --stimuli whose regions are marked with |")
+    keys = rows[[*TRIAL, "region"]].astype("str").fillna("")
+    return keys.ne(keys.shift()).any(axis=1).cumsum().to_numpy() - 1
+
+
+def region_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each region: its first ``word_index``, its ``words``, and the columns that hold for all of them."""
+    groups = rows.groupby(region_numbers(rows))
+    others = [name for name in rows if name not in ("word", "word_index", "fixated", *TIMES)]
+    steady = [name for name in others if groups[name].nunique(dropna=False).max() == 1]
+    if varying := [str(name) for name in others if name not in steady]:
+        say(f"Columns that vary within a region have no place in a table of regions: {', '.join(varying)}.")
+    regions = groups[[*steady, "word_index"]].head(1).reset_index(drop=True)
+    return regions.assign(words=groups["word"].agg(" ".join), n_words=groups.size())
+
+
+def summed_by_region(rows: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
+    """The measures of regions that follow from those of words. They are missing unless every word has one."""
+    if not (sums := [name for name in _SUMS if name in rows]):
+        raise InputError("a region's first pass does not follow from its words': --by region needs the fixations")
+    if "first_pass_ms" in rows:
+        say("A region's first pass does not follow from its words', so only total time is given. Use the fixations.")
+    regions, numbers = region_rows(rows), region_numbers(rows)
+    sizes = np.bincount(region_numbers(words.assign(subject="")))
+    size = words.assign(size=np.repeat(sizes, sizes))[["text_id", "word_index", "size"]]
+    whole = regions[["text_id", "word_index"]].merge(size, how="left")["size"] == regions["n_words"]
+    return regions.join(rows.groupby(numbers)[sums].sum(skipna=False).where(whole, axis=0))

@@ -1,0 +1,71 @@
+"""Interest-area reports, whose trials are not yet texts: ``TRIAL_INDEX`` is only the order of presentation."""
+
+import numpy as np
+import pandas as pd
+
+from neat_env.progress import say
+from neat_lab.frames import MISSING, numbers, source_of
+from neat_lab.human.cells import TRIAL, WORD, in_order, refuse_duplicates
+from neat_lab.human.words import spelling
+
+VERSION = "~"
+"""In a ``text_id``, what follows this mark tells apart versions of one text."""
+REREAD = f"{VERSION}again"
+
+
+def numbered_areas(rows: pd.DataFrame) -> pd.DataFrame:
+    """Leave out, aloud, the areas that have no number. GECO's ``PART-TRIAL-WORD`` becomes its last part."""
+    if "word_number" not in rows:
+        return rows
+    cells = rows["word_number"].astype("str").fillna("")
+    if (absent := cells.str.lower().isin(MISSING)).any():
+        say(f"Left out {absent.sum():,} rows of {source_of(rows)} that have no word number.")
+    return rows.assign(word_number=cells.str.replace(r"^(\d+-)+", "", regex=True))[~absent]
+
+
+def with_texts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Give each trial a ``text_id`` that stands for one sequence of areas, read once by each reader."""
+    keys = [name for name in (*TRIAL, "trial") if name in rows]
+    refuse_duplicates(rows, [*keys, "word_index"])
+    rows = in_order(rows, [*keys, "word_index"])
+    trials = rows.groupby(keys, sort=False).ngroup()
+    spelled = pd.Series(spelling(rows["word"]), index=rows.index)
+    wording = pd.Series(pd.factorize(spelled.groupby(trials).agg(" ".join))[0][trials], index=rows.index)
+    if "text_id" in rows:
+        rows = _with_versions(rows, spelled, wording)
+    else:
+        rows = rows.assign(text_id=(wording + 1).astype("str"))
+        say(
+            f"Trials with the same words count as one text: {wording.max() + 1:,} texts, numbered from 1. "
+            "To use your own names, give --columns text_id=COLUMN."
+        )
+    earlier = trials.groupby([rows["subject"], rows["text_id"]]).rank(method="dense").astype(int) - 1
+    if earlier.any():
+        say(f"{trials[earlier > 0].nunique():,} trials are rereadings, and have {REREAD} after their text_id.")
+        rows = rows.assign(text_id=rows["text_id"] + earlier.map(REREAD.__mul__).astype("str"))
+    return rows
+
+
+def _with_versions(rows: pd.DataFrame, spelled: pd.Series, wording: pd.Series) -> pd.DataFrame:
+    """A word that is broken at the end of one reader's line shifts the numbers of all later areas."""
+    differs = spelled.groupby([rows[key] for key in WORD]).transform("nunique") > 1
+    names = rows["text_id"].copy()
+    for text, own in wording[names.isin(names[differs].unique())].groupby(names):
+        for number, version in enumerate(own.value_counts().index[1:], 2):
+            names[own.index[own == version]] = f"{text}{VERSION}{number}"
+    if len(changed := names[names != rows["text_id"]].unique()):
+        say(
+            f"{source_of(rows)}: readers' areas differ within a text, so each rarer version has a text_id of its own, "
+            f"such as {changed[0]} ({len(changed):,} in all)."
+        )
+    return rows.assign(text_id=names)
+
+
+def with_lines(rows: pd.DataFrame) -> pd.DataFrame:
+    """Number each trial's lines from 0, if the areas' boxes are known. The rows must be in order."""
+    if "line" in rows or "top_px" not in rows or "bottom_px" not in rows:
+        return rows
+    top, bottom = numbers(rows, "top_px"), numbers(rows, "bottom_px")
+    trials = [rows[key] for key in TRIAL]
+    moved = np.abs((top + bottom).groupby(trials).diff()) > bottom - top
+    return rows.assign(line=moved.groupby(trials).cumsum())
