@@ -77,7 +77,7 @@ def main(options: Options, command: list[str]) -> None:
 
 def _joined_tables(tables: list[pd.DataFrame], names: list[str]) -> dict[str, pd.DataFrame]:
     """The table of each predictor that is in one."""
-    joined = {}
+    joined: dict[str, pd.DataFrame] = {}
     for table in tables:
         require_columns(table, WORD_COLUMNS)
         own = [name for name in names if name in table]

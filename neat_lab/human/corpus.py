@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from neat_lab.human.tags import with_tags
 from neat_lab.human.words import report_gaps, with_stimuli, word_table, words_in
 from neat_lab.stimuli import WORD_COLUMNS, Stimuli, words_of
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _FIRST = (*TRIAL, "region", "word_index", "word", "words", "n_words", "fixated", *TIMES, "pos", "line")
 

@@ -32,7 +32,8 @@ def pos_figure(rates: pd.DataFrame) -> Figure:
     axes.set(xlabel="part of speech, and number of rows", ylabel="fixation rate", ylim=(0, 1))
     axes.grid(axis="y", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    for text in figure.legend(bars, names, loc="outside upper center", ncols=min(len(names), 5), frameon=False).texts:
+    handles = [own[0] for own in bars]
+    for text in figure.legend(handles, names, loc="outside upper center", ncols=5, frameon=False).texts:
         text.set_parse_math(False)
     return figure
 
