@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 
 from neat_env import InputError, make_sb3_vec_env, register_task
 from neat_env.envs.options import MIXED
+from neat_env.envs.prices import Multiplier
 from neat_env.envs.vector import ReadingVectorEnv
 from neat_env.tasks import Layout, Task
 from neat_env.text.corpus import Corpus
@@ -23,7 +24,8 @@ class Environment:
     """A task with the arguments of ``gym.make``. None leaves an argument at the task's default."""
 
     task_class: type[Task]
-    alpha: float | None = None
+    alpha: float | Multiplier | None = None
+    """A ``Multiplier`` during a search for alpha, which so reaches every env that an agent has made."""
     condition: str = MIXED
     data: str = "builtin"
     split: str = "train"
@@ -44,6 +46,11 @@ class Environment:
     def on(self, split: str) -> "Environment":
         """The same, on another split."""
         return replace(self, split=split)
+
+    @property
+    def present_alpha(self) -> float | None:
+        """Alpha as a number, also during a search."""
+        return self._sample.alpha
 
     @property
     def task(self) -> Task:

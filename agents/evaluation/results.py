@@ -70,7 +70,7 @@ def evaluate(
                 f"{environment.data} has changed since {run.folder} was trained, so its splits would now hold "
                 "training text: restore it, or give unseen text as --data"
             )
-        setting = Setting(run.config.task, environment.data, split, run.origin.modules, environment.alpha)
+        setting = Setting(run.config.task, environment.data, split, run.origin.modules, environment.present_alpha)
         by_setting[setting].append((run, environment, run.load_policy(environment, code)))
 
     results = []

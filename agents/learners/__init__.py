@@ -22,6 +22,8 @@ class Report:
     """Those that ended during it."""
     scalars: Mapping[str, float] = field(default_factory=dict)
     """Anything else to log, by TensorBoard tag."""
+    exploration: float = 0.0
+    """The share of the actions that a coin chose, not the policy. The search for alpha allows for them."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Agent(ABC):
     """None stands for the policy that has the agent's own name."""
     default_steps: ClassVar[int] = 50_000_000
     takes_any_policy: ClassVar[bool] = True
+    sets_own_rate: ClassVar[bool] = False
+    """Whether it meets ``environment.fixation_rate`` by itself. Otherwise a search for alpha does that."""
 
     def __init__(self, environment: Environment, policy: Policy, settings: Any) -> None:
         """Keep the arguments. A subclass makes its envs and optimisers here."""

@@ -35,6 +35,7 @@ class HeuristicAgent(Agent):
     default_policy = None
     default_steps = 10**9
     takes_any_policy = False
+    sets_own_rate = True
     policy: Heuristic
 
     def __init__(self, environment: Environment, policy: Heuristic, settings: HeuristicSettings) -> None:

@@ -140,9 +140,11 @@ class SB3Agent(Agent):
             if "found invalid values" not in str(error):  # what torch's distributions say of NaN
                 raise
             raise InputError(NOT_FINITE) from None
-        return Report(
-            self.model.num_timesteps - before, Episodes.of(ended), self._scalars(self.model.logger.name_to_value)
+        scalars, exploration = (
+            self._scalars(self.model.logger.name_to_value),
+            getattr(self.model, "exploration_rate", 0),
         )
+        return Report(self.model.num_timesteps - before, Episodes.of(ended), scalars, exploration)
 
     def state_dict(self) -> dict[str, Any]:
         """The optimiser and the step count. Texts in progress are not kept."""

@@ -8,8 +8,11 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
-from agents.policies import CERTAIN, Policy
+from agents.policies import Policy
 from neat_env.tasks import Layout
+
+_GREED = 1e6
+"""Log odds for each nat between two values: a certain choice, whose threshold a shift of the logits can still move."""
 
 
 class SB3Policy(Policy):
@@ -57,4 +60,4 @@ class QNetwork(SB3Policy):
     def forward(self, observations: Tensor, state: None = None) -> tuple[Tensor, None]:
         """DQN has no probabilities: it is certain of the action with the higher value."""
         values = self.net.q_net.q_net(observations)
-        return CERTAIN * (values[..., 1] - values[..., 0]).sign(), None
+        return _GREED * (values[..., 1] - values[..., 0]), None

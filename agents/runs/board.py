@@ -67,6 +67,8 @@ class Board:
             self.status = (
                 f"reward {scalars['all/reward']:.2f}, rate {scalars['all/fixation_rate']:.2f}, {speed:,.0f} words/s"
             )
+            if "search/alpha" in scalars:
+                self.status += f", alpha {scalars['search/alpha']:.2f}"
         for tag, value in scalars.items():
             if not np.isnan(value):
                 self._writer.add_scalar(tag, value, progress.words)

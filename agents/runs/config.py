@@ -9,6 +9,7 @@ from agents.learners import Agent
 from agents.plugins import AGENTS, POLICIES, TASKS
 from agents.policies import Policy
 from neat_env import InputError
+from neat_env.envs.prices import Multiplier
 from neat_env.settings import parse_assignments, require_positive, settings_of
 from neat_env.tasks import Layout
 
@@ -28,6 +29,7 @@ class RunConfig:
     observe: tuple[str, ...] = ()
     alpha: float | None = None
     fixation_rate: float | None = None
+    """With no ``alpha``, the run searches for the one that gives this rate."""
     seed: int = 0
     steps: int | None = None
     seconds: float | None = None
@@ -42,6 +44,11 @@ class RunConfig:
             raise InputError(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
         if self.fixation_rate is not None and not 0 <= self.fixation_rate <= 1:
             raise InputError(f"the fixation rate is a fraction from 0 to 1, not {self.fixation_rate}")
+
+    @property
+    def searches(self) -> bool:
+        """Whether alpha is left to the search, in a completed configuration."""
+        return self.fixation_rate is not None and self.alpha is None
 
     def completed(self, assignments: Sequence[str], code: Sequence[str]) -> "RunConfig":
         """Write out every default, so that the run does not depend on those of a later release.
@@ -69,17 +76,25 @@ class RunConfig:
         return replace(
             self,
             policy=policy,
-            alpha=TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha,
+            alpha=self._completed_alpha(agent, code),
             steps=self.steps or (None if self.seconds else steps),
             settings=defaults | preset | self.settings | parse_assignments(assignments, known),
         )
 
+    def _completed_alpha(self, agent: type[Agent], code: Sequence[str]) -> float | None:
+        if self.fixation_rate is None or agent.sets_own_rate:
+            return TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha
+        if self.alpha is not None:
+            raise InputError("--fixation-rate finds alpha by itself: give only one of --alpha and --fixation-rate")
+        if self.fixation_rate in (0, 1):
+            raise InputError("a learner's fixation rate must be above 0 and below 1; --agent random can have either")
+        return None
+
     def make_environment(self, modules: str | None, code: Sequence[str]) -> Environment:
         """The training environment."""
         task = TASKS.load(self.task, code)
-        return Environment(
-            task, self.alpha, self.condition, self.data, "train", modules, self.observe, self.fixation_rate
-        )
+        alpha = Multiplier(task.default_alpha) if self.searches else self.alpha
+        return Environment(task, alpha, self.condition, self.data, "train", modules, self.observe, self.fixation_rate)
 
     def make_policy(self, layout: Layout, code: Sequence[str]) -> Policy:
         """An untrained policy."""

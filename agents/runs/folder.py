@@ -14,8 +14,11 @@ import torch
 from agents.environment import Environment
 from agents.learners import Agent
 from agents.policies import Policy
+from agents.policies.shifted import Shifted
 from agents.runs.config import RunConfig
+from agents.runs.search import RateSearch
 from neat_env import InputError
+from neat_env.envs.prices import Multiplier
 from neat_env.modules.frozen import FILE_NAME as MODULES
 from neat_env.storage import FileFormat, claim_folder, write_atomically
 
@@ -35,6 +38,13 @@ class Progress:
     seconds: float = 0.0
     """Spent on updates; start-up, logging and checkpoints are left out."""
     finished: bool = False
+    search: RateSearch | None = None
+    """The search for alpha, in a run that asked for a fixation rate."""
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> Self:
+        """Undo ``asdict``."""
+        return cls(**{**stored, "search": stored.get("search") and RateSearch(**stored["search"])})
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,9 @@ class Run:
         write_atomically(self.folder / CONFIG, (json.dumps(stored, indent=2) + "\n").encode())
 
     def environment(self, code: Sequence[str] = (), **changes: Any) -> Environment:
-        """The environment that the run learned in, with any ``changes``."""
+        """The environment that the run learned in, with any ``changes``. After a search it has the alpha found."""
+        if self.config.searches and (self.folder / CHECKPOINT).exists() and (search := self.progress().search):
+            changes = {"alpha": Multiplier(search.found)} | changes
         modules = str(self.folder / MODULES) if self.origin.own_modules else None
         environment = replace(self.config.make_environment(modules, code), **changes)
         if environment.fingerprint != self.origin.modules:
@@ -114,17 +126,17 @@ class Run:
             return Progress()
         state = self._load_into(agent.policy)
         agent.load_state_dict(state["agent"])
-        return Progress(**state["progress"])
+        return Progress.of(state["progress"])
 
     def load_policy(self, environment: Environment, code: Sequence[str] = ()) -> Policy:
         """The trained policy. ``code`` names the ``FILE.py:CLASS`` of a user's own."""
         policy = self.config.make_policy(environment.layout, code)
-        self._load_into(policy)
-        return policy.eval()
+        search = Progress.of(self._load_into(policy)["progress"]).search
+        return (Shifted(policy, search.shift) if search and search.shift else policy).eval()
 
     def progress(self) -> Progress:
         """How far the checkpoint is."""
-        return Progress(**_CHECKPOINT.read(self.folder / CHECKPOINT)["progress"])
+        return Progress.of(_CHECKPOINT.read(self.folder / CHECKPOINT)["progress"])
 
     def _load_into(self, policy: Policy) -> dict[str, Any]:
         state = _CHECKPOINT.read(self.folder / CHECKPOINT, torch.from_numpy)

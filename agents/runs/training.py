@@ -12,7 +12,9 @@ from agents.learners import Agent, Report
 from agents.runs.board import Board
 from agents.runs.config import RunConfig
 from agents.runs.folder import TENSORBOARD, Progress, Run
+from agents.runs.search import RateSearch
 from neat_env import InputError
+from neat_env.envs.prices import Multiplier
 from neat_env.progress import progress_bar
 
 _CHECKPOINT_SECONDS = 2
@@ -21,28 +23,50 @@ _CHECKPOINT_SECONDS = 2
 def train(run: Run, agent: Agent) -> Progress:
     """Update an agent from the run's checkpoint, if any, until its steps or seconds are used up."""
     progress = replace(run.restore(agent), finished=False)
+    progress = replace(progress, search=_search(run.config, agent, progress))
     run.save(agent, progress)
     saved = time.monotonic()
     board = Board(run.folder / TENSORBOARD, agent, progress)
     with closing(board), progress_bar("Training", 1) as show:
         while (done := _fraction_done(run.config, progress)) < 1 and not agent.finished:
-            rng = np.random.default_rng([run.config.seed, progress.updates])
-            torch.manual_seed(int(rng.integers(2**63)))
-            start = time.monotonic()
-            report = agent.update(rng)
-            seconds = time.monotonic() - start
-            _check(agent, report, progress)
-            progress = Progress(progress.updates + 1, progress.words + report.words, progress.seconds + seconds)
+            report, progress = _update(agent, run.config.seed, progress)
             if time.monotonic() - saved > _CHECKPOINT_SECONDS:
                 run.save(agent, progress)
                 saved = time.monotonic()
             board.add(report, progress, done)
             show(done, board.status)
-        progress = replace(progress, finished=True)
+        search = progress.search and progress.search.trimmed(agent.environment, agent.policy)
+        progress = replace(progress, finished=True, search=search)
         run.save(agent, progress)
         board.finish(progress)
         show(1, board.status)
     return progress
+
+
+def _search(config: RunConfig, agent: Agent, progress: Progress) -> RateSearch | None:
+    """The search to go on with, if any. A finished run's shift does not hold for further learning."""
+    if progress.search:
+        return replace(progress.search, shift=0.0, unshifted_rate=None)
+    if config.searches and config.fixation_rate:
+        return RateSearch.start(config.fixation_rate, agent.environment.task.default_alpha)
+    return None
+
+
+def _update(agent: Agent, seed: int, progress: Progress) -> tuple[Report, Progress]:
+    """One update, at the search's alpha if there is one."""
+    rng = np.random.default_rng([seed, progress.updates])
+    torch.manual_seed(int(rng.integers(2**63)))
+    search, price = progress.search, agent.environment.alpha
+    if search and isinstance(price, Multiplier):
+        price.value = search.alpha
+    start = time.monotonic()
+    report = agent.update(rng)
+    seconds = progress.seconds + time.monotonic() - start
+    _check(agent, report, progress)
+    if search:
+        report = replace(report, scalars={**report.scalars, "search/alpha": search.alpha})
+        search = search.after(report)
+    return report, Progress(progress.updates + 1, progress.words + report.words, seconds, search=search)
 
 
 def _fraction_done(config: RunConfig, progress: Progress) -> float:

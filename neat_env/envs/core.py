@@ -1,10 +1,8 @@
 """The batched core, where stepping is written once. It owns cursors, randomness and alpha."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numba
@@ -14,8 +12,9 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from neat_env.envs.options import MIXED, condition_index, parse_options
+from neat_env.envs.prices import ALPHA_SLICE, AlphaRange, Multiplier, checked_alpha
 from neat_env.errors import InputError
-from neat_env.tasks import Indices, Lanes, Mask, Metrics, Observations, Task
+from neat_env.tasks import Indices, Lanes, Layout, Mask, Metrics, Observations, Task
 from neat_env.text.sources import load_corpus
 
 _BAD_ACTION = -1
@@ -41,10 +40,11 @@ class Core:
         self,
         num_lanes: int,
         task: type[Task] | str,
-        alpha: float | None = None,
+        alpha: float | Multiplier | None = None,
         condition: str = MIXED,
         data: str | os.PathLike[str] = "builtin",
         split: str = "train",
+        alpha_range: tuple[float, float] | None = None,
         **task_arguments: Any,
     ) -> None:
         """Build the task, and load the corpus."""
@@ -52,7 +52,12 @@ class Core:
             raise InputError(f"the number of envs must be a whole number above zero, not {num_lanes!r}")
         task_class: Any = load_env_creator(task) if isinstance(task, str) else task
         self.task: Task = task_class(**task_arguments)
-        self._alpha = _checked(self.task.default_alpha if alpha is None else alpha)
+        self.alpha_range = None if alpha_range is None else AlphaRange.of(alpha_range)
+        self.layout = Layout(*self.task.layout.slices, ALPHA_SLICE) if self.alpha_range else self.task.layout
+        self._alphas = np.zeros(num_lanes)  # each lane's own, which count only with a range
+        self._price = alpha if isinstance(alpha, Multiplier) else None
+        if not isinstance(alpha, Multiplier):
+            self.alpha = alpha
         self._condition = condition_index(condition, self.task.conditions)
         self._condition_names = np.array(self.task.conditions, object)
         self.corpus = self.task.select(load_corpus(data, split, self.task.whole_words))
@@ -63,18 +68,24 @@ class Core:
         self.started = False
 
     @property
-    def alpha(self) -> float:
-        """The price of reading. It may be changed at any time, and applies when a text ends."""
-        return self._alpha
+    def alpha(self) -> float | None:
+        """The price of reading; None while it is drawn. It may be changed at any time, and applies when a text ends."""
+        return self._price.value if self._price else None
 
     @alpha.setter
-    def alpha(self, alpha: float) -> None:
-        self._alpha = _checked(alpha)
+    def alpha(self, alpha: float | None) -> None:
+        if not self.alpha_range:
+            self._price = Multiplier(checked_alpha(self.task.default_alpha if alpha is None else alpha))
+        elif alpha is None:
+            self._price = None
+        else:
+            self._price = Multiplier(self.alpha_range.checked(alpha))
+            self._alphas[:] = alpha
 
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None = None) -> Indices:
         """Start the readings that ``options`` name, and random ones otherwise. Return the lanes that started."""
         count = len(self._moved)
-        address = parse_options(options or {}, count, self.corpus, self.lanes.corpus, self.task)
+        address = parse_options(options or {}, count, self.corpus, self.lanes.corpus, self.task, self.alpha_range)
         if len(address.lanes) < count and not self.started:
             raise ResetNeeded("reset every lane once before using reset_mask")
         if address.corpus is not self.lanes.corpus:
@@ -82,6 +93,8 @@ class Core:
             self.task.attach(lanes)
             self.lanes = lanes
         self.restart(address.lanes, rng, address.examples, address.conditions)
+        if address.alphas is not None:
+            self._alphas[address.lanes] = address.alphas
         self.started = True
         return address.lanes
 
@@ -101,6 +114,8 @@ class Core:
         state = lanes.examples, lanes.conditions, lanes.lengths, lanes.cursors, lanes.fixated
         _restart(which, examples, conditions, draws[1] * len(self._condition_names), lanes.corpus.lengths, *state)
         self.task.begin(lanes, which, rng)
+        if self.alpha_range:
+            self._alphas[which] = self._price.value if self._price else self.alpha_range.draw(rng, len(which))
 
     def step(self, actions: ArrayLike) -> Endings | None:
         """Skip (0) or read (1) one word in each lane, and score the readings that end."""
@@ -120,25 +135,24 @@ class Core:
 
     def observe(self) -> Observations:
         """``[B, D]``, a fresh array."""
-        return self.task.observe(self.lanes)
+        seen = self.task.observe(self.lanes)
+        if not self.alpha_range:
+            return seen
+        return np.concatenate([seen, self.alpha_range.places(self._alphas)[:, None]], 1, dtype=np.float32)
 
     def addresses(self, which: Indices) -> Metrics:
-        """The ``example`` and ``condition`` of some lanes."""
-        return {"example": self.lanes.examples[which], "condition": self._condition_names[self.lanes.conditions[which]]}
+        """The ``example`` and ``condition`` of some lanes, and their ``alpha`` if it has a range."""
+        own = {"example": self.lanes.examples[which], "condition": self._condition_names[self.lanes.conditions[which]]}
+        return own | {"alpha": self._alphas[which]} if self.alpha_range else own
 
     def _score(self, finished: Indices) -> Endings:
         """The reward of Eq. 10 or Eq. 4. Where the task has no loss to give, it is the cost alone."""
         lengths, fixations = self.lanes.lengths[finished], _count(self.lanes.fixated, finished)
-        price = self._alpha * self.task.fixation_weight(lengths)
+        alpha = self._price.value if self._price and not self.alpha_range else self._alphas[finished]
+        price = alpha * self.task.fixation_weight(lengths)
         info = self.task.score(self.lanes, finished)
         info |= {"fixation_rate": fixations / lengths, "cost_per_fixation": price, **self.addresses(finished)}
         return Endings(finished, -(info.get("task_loss", 0.0) + price * fixations), info)
-
-
-def _checked(alpha: object) -> float:
-    if not isinstance(alpha, Real) or not math.isfinite(alpha) or alpha < 0:
-        raise InputError(f"alpha must be a finite number, zero or more, not {alpha!r}")
-    return float(alpha)
 
 
 @numba.njit(cache=True)

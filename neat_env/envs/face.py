@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from neat_env.envs.core import Core
+from neat_env.envs.prices import AlphaRange
 from neat_env.errors import InputError
 from neat_env.tasks import Layout, Task
 from neat_env.text.corpus import Corpus
@@ -33,7 +34,7 @@ class Face:
     @property
     def layout(self) -> Layout:
         """The observation's named slices."""
-        return self._core.task.layout
+        return self._core.layout
 
     @property
     def corpus(self) -> Corpus:
@@ -41,12 +42,17 @@ class Face:
         return self._core.corpus
 
     @property
-    def alpha(self) -> float:
-        """The price of reading, which may be set."""
+    def alpha_range(self) -> AlphaRange | None:
+        """The alphas that the observation can show, if it shows one."""
+        return self._core.alpha_range
+
+    @property
+    def alpha(self) -> float | None:
+        """The price of reading, which may be set; None while each episode draws its own."""
         return self._core.alpha
 
     @alpha.setter
-    def alpha(self, alpha: float) -> None:
+    def alpha(self, alpha: float | None) -> None:
         self._core.alpha = alpha
 
     def caption(self, lane: int = 0) -> str:

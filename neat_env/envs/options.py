@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from neat_env.envs.prices import AlphaRange
 from neat_env.errors import InputError
 from neat_env.tasks import Indices, Task
 from neat_env.text.corpus import Corpus
@@ -13,7 +14,7 @@ from neat_env.text.sources import from_texts
 
 MIXED = "mixed"
 _TEXT_KEYS = ("text", "question", "answer")
-_KEYS = ("example", "condition", *_TEXT_KEYS, "reset_mask")
+_KEYS = ("example", "condition", "alpha", *_TEXT_KEYS, "reset_mask")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Address:
     lanes: Indices
     examples: Indices | None
     conditions: Indices | None
+    alphas: list[float] | None
 
 
 def condition_index(name: str, conditions: Sequence[str]) -> int:
@@ -33,7 +35,9 @@ def condition_index(name: str, conditions: Sequence[str]) -> int:
     return -1 if name == MIXED else conditions.index(name)
 
 
-def parse_options(options: Mapping[str, Any], count: int, own: Corpus, in_use: Corpus, task: Task) -> Address:
+def parse_options(
+    options: Mapping[str, Any], count: int, own: Corpus, in_use: Corpus, task: Task, alpha_range: AlphaRange | None
+) -> Address:
     """Check options for ``count`` lanes. Each value is one for all lanes, or one for each.
 
     A full reset goes back to the env's ``own`` corpus unless it brings texts; a partial one keeps that ``in_use``.
@@ -58,7 +62,12 @@ def parse_options(options: Mapping[str, Any], count: int, own: Corpus, in_use: C
     if "condition" in options:
         names = _per_lane(options, "condition", count)[lanes]
         chosen = np.array([condition_index(name, task.conditions) for name in names], np.int64)
-    return Address(corpus, lanes, examples, chosen)
+    alphas = None
+    if "alpha" in options:
+        if alpha_range is None:
+            raise InputError("the reset option 'alpha' needs an env made with alpha_range; otherwise set env.alpha")
+        alphas = [alpha_range.checked(alpha) for alpha in _per_lane(options, "alpha", count)[lanes]]
+    return Address(corpus, lanes, examples, chosen, alphas)
 
 
 def _per_lane(options: Mapping[str, Any], key: str, count: int) -> np.ndarray:

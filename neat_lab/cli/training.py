@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from agents.evaluation.results import evaluate
-from agents.plugins import AGENTS, HEURISTICS, POLICIES, TASKS, shown_name
+from agents.plugins import AGENTS, POLICIES, TASKS, shown_name
 from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 from agents.runs.training import train
@@ -36,10 +36,6 @@ def main(options: Options, command: list[str]) -> None:
     else:
         config = RunConfig(**_given(options)).completed(options.assignments, code)
         environment = config.make_environment(str(options.modules) if options.modules else None, code)
-    if config.fixation_rate is not None and config.agent not in HEURISTICS:
-        raise InputError(
-            f"--fixation-rate is for the heuristics; set {shown_name(config.agent)}'s rate through --alpha"
-        )
     set_up_torch(config.threads)
     torch.manual_seed(config.seed)
     agent = config.make_agent(environment, code)
@@ -54,6 +50,8 @@ def main(options: Options, command: list[str]) -> None:
     with resumable([*program("train"), "--out", str(run.folder), "--resume", *chain(*flags.values())]):
         progress = train(run, agent)
     say(f"Trained on {progress.words:,} words in {progress.seconds:.0f} s.\n")
+    if progress.search:
+        print(f"{progress.search.summary()}\n", flush=True)
     try:
         results = evaluate([run], limit=environment.task.quick_sample, code=code)
         print(comparison_text(results, intervals=False), flush=True)

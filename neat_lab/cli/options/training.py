@@ -36,7 +36,7 @@ class Options(OutputOptions):
     alpha: Annotated[float | None, shown("A")] = None
     """The price of reading a whole text, in nats. (default: 2.25)"""
     fixation_rate: Annotated[float | None, shown("R")] = None
-    """The fraction of words that a heuristic reads. (default: the one with the best reward)"""
+    """The fraction of words to read, in place of --alpha: the run finds the alpha that gives it."""
     steps: Annotated[int | None, shown("N")] = None
     """Stop after this many words. (default: about a minute's worth)"""
     seconds: Annotated[float | None, shown("S")] = None
