@@ -35,3 +35,13 @@ class Sizes:
     """Memory cells in each LSTM."""
     mention: int = 64
     """Hidden units that score a mention or an entity."""
+
+
+@dataclass(frozen=True)
+class AttentiveSizes:
+    """Layer sizes of the Attentive Reader."""
+
+    cells: int = 128
+    """Memory cells in each LSTM (section 7.1.2)."""
+    entities: int = 200
+    """Entity numbers to choose from. Any further entities of a reading count as never read."""

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from neat_env.errors import InputError
-from neat_env.modules.architecture import Sizes
+from neat_env.modules.architecture import AttentiveSizes, Sizes
 from neat_env.modules.folding import Floats, Folded, fold
 from neat_env.storage import FileFormat
 from neat_env.text.vocabulary import Vocabulary
@@ -20,7 +20,7 @@ FILE_NAME = "modules.safetensors"
 SHIPPED = Path(__file__).parent.parent / "pretrained" / "qa"
 
 _FORMAT = FileFormat("modules", version=1)
-_ARCHITECTURE = "pointer"
+_ARCHITECTURES = {"pointer": Sizes, "attentive": AttentiveSizes}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,17 +28,22 @@ class Modules:
     """The frozen networks of the question-answering task."""
 
     vocabulary: Vocabulary
-    sizes: Sizes
+    sizes: Sizes | AttentiveSizes
     weights: Mapping[str, Floats]
-    """The ``state_dict`` of a ``Network``."""
+    """The ``state_dict`` of a ``Network``, or of an ``AttentiveReader``."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Copies of an env share their modules, which nothing changes."""
         return self
 
     @cached_property
+    def architecture(self) -> str:
+        """``pointer`` or ``attentive``."""
+        return next(name for name, sizes in _ARCHITECTURES.items() if isinstance(self.sizes, sizes))
+
+    @cached_property
     def folded(self) -> Folded:
-        """The weights as ``score_readings`` takes them."""
+        """A pointer's weights as ``score_readings`` takes them."""
         return fold(self.vocabulary, self.weights)
 
     @cached_property
@@ -50,7 +55,7 @@ class Modules:
     def to_tree(self) -> dict[str, Any]:
         """What a file holds of these modules."""
         return {
-            "architecture": _ARCHITECTURE,
+            "architecture": self.architecture,
             "sizes": asdict(self.sizes),
             "words": "\n".join(self.vocabulary.words),
             "vectors": self.vocabulary.vectors.astype(np.float16),
@@ -61,11 +66,14 @@ class Modules:
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> Self:
         """The inverse of ``to_tree``."""
-        if tree["architecture"] != _ARCHITECTURE:
+        if tree["architecture"] == "memorize":
+            raise InputError("these modules answer no questions: they are for --task memorize, or NEAT/Memorize-v0")
+        if tree["architecture"] not in _ARCHITECTURES:
             raise InputError(f"unknown task module {tree['architecture']!r}: upgrade NEAT")
         words, vectors = tuple(tree["words"].split("\n")), np.asarray(tree["vectors"]).astype(np.float32)
         weights = {name: np.asarray(array) for name, array in tree["weights"].items()}
-        return cls(Vocabulary(words, vectors, np.asarray(tree["frequencies"])), Sizes(**tree["sizes"]), weights)
+        sizes = _ARCHITECTURES[tree["architecture"]](**tree["sizes"])
+        return cls(Vocabulary(words, vectors, np.asarray(tree["frequencies"])), sizes, weights)
 
     def save(self, folder: Path) -> None:
         """Write the file that ``load_modules`` reads."""

@@ -32,6 +32,10 @@ class Sequences:
         """True where there is a token."""
         return torch.arange(self.words.shape[1], device=self.words.device) < self.lengths[:, None]
 
+    def to(self, device: torch.device) -> "Sequences":
+        """The same, on a device."""
+        return Sequences(*(part.to(device) for part in vars(self).values()))
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -45,6 +49,10 @@ class Batch:
     """``[B]``: where the blank is."""
     answers: Tensor
     """``[B]``: entity numbers."""
+
+    def to(self, device: torch.device) -> "Batch":
+        """The same, on a device."""
+        return Batch(*(part.to(device) for part in vars(self).values()))
 
 
 class BiLSTM(nn.Module):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 from numpy.typing import ArrayLike, NDArray
 
 from neat_env.errors import InputError
@@ -32,6 +31,8 @@ class _Texts:
 
 def train_vocabulary(corpora: Sequence[Corpus], size: int, dimensions: int, epochs: int, seed: int) -> Vocabulary:
     """The commonest words, with word2vec vectors. One worker trains them, so that they repeat."""
+    from gensim.models import Word2Vec  # slow to import
+
     counts = _count(corpora)
     words = _commonest(counts, size)
     model = Word2Vec(vector_size=dimensions, sg=1, min_count=1, sample=1e-4, workers=1, seed=seed)
@@ -59,6 +60,8 @@ def read_vocabulary(corpora: Sequence[Corpus], size: int, file: Path, seed: int)
 def _entries(file: Path) -> Iterator[tuple[str, ArrayLike]]:
     """Each word with its numbers. Text is streamed and left unparsed, since few of a large file's words are wanted."""
     if ".bin" in file.suffixes:
+        from gensim.models import KeyedVectors
+
         vectors = KeyedVectors.load_word2vec_format(str(file.resolve()), binary=True)
         yield from zip(vectors.index_to_key, vectors.vectors, strict=True)
         return

@@ -87,6 +87,31 @@ class _ReaderState(Extra):
         return self._states[:, 0].clip(-1, 1)
 
 
+class _AttentiveReaderState(_ReaderState):
+    """This reader also steps at a skipped word, and tells entities apart."""
+
+    def __init__(self, modules: Modules) -> None:
+        from neat_env.modules.attentive.scoring import Scorer
+
+        super().__init__(modules)
+        self._scorer = Scorer(modules, "cpu")
+
+    def attach(self, lanes: Lanes) -> None:
+        super().attach(lanes)
+        self._type_ids = self.modules.vocabulary.lookup(lanes.corpus.types)
+        self._known = np.zeros((len(lanes.cursors), self._scorer.network.rows.entities), np.int64)
+
+    def begin(self, lane: int, question: Ints, type_ids: Ints) -> None:
+        self._states[lane] = self._known[lane] = 0
+
+    def advance(self, lanes: Lanes, moved: Mask, words: Ints) -> None:
+        if moved.any():
+            places, known = lanes.cursors[moved] - 1, self._known[moved]
+            tokens = lanes.corpus.tokens[lanes.corpus.text_ranges[lanes.examples[moved], 0] + places]
+            word = self._type_ids, tokens, lanes.fixated[moved, places]
+            self._states[moved], self._known[moved] = self._scorer.advance(*word, known, self._states[moved]), known
+
+
 EXTRAS: dict[str, type[Extra]] = {
     "token_id": _TokenId,
     "question": _Question,
@@ -100,4 +125,5 @@ def make_extras(names: Sequence[str], modules: Modules) -> list[Extra]:
     names = [names] if isinstance(names, str) else names
     if unknown := [name for name in names if name not in EXTRAS]:
         raise InputError(f"cannot observe {unknown[0]!r}: choose from {', '.join(EXTRAS)}")
-    return [EXTRAS[name](modules) for name in dict.fromkeys(names)]
+    extras = EXTRAS | ({"reader_state": _AttentiveReaderState} if modules.architecture == "attentive" else {})
+    return [extras[name](modules) for name in dict.fromkeys(names)]

@@ -1,5 +1,8 @@
 """Question answering with and without a preview of the question (section 7)."""
 
+import os
+from collections.abc import Sequence
+
 import numpy as np
 
 from neat_env.errors import InputError
@@ -12,21 +15,37 @@ from neat_env.text.entities import NO_ENTITY
 
 
 def named_answers(corpus: Corpus) -> Corpus:
-    """Keep the questions whose answer is an entity, since a pointer can give no other."""
+    """Keep the questions whose answer is an entity, since the modules can give no other."""
     usable = corpus.answers != NO_ENTITY
     if usable.all():
         return corpus
     if not usable.any():
-        raise InputError(f"none of the {len(corpus):,} answers is a name in its text, and the pointer gives only names")
+        raise InputError(f"none of the {len(corpus):,} answers is a name in its text, and the modules give only names")
     say_once(f"Dropped {(~usable).sum():,} of {len(corpus):,} questions whose answer is not a name in the text.")
     return corpus.subset(usable)
 
 
 class QATask(QAView):
-    """The frozen pointer picks the answer among the entities that were read. ``QAEnv`` has the manual."""
+    """A frozen pointer, or Attentive Reader, answers with an entity. ``QAEnv`` has the manual."""
+
+    def __init__(
+        self, modules: str | os.PathLike[str] | None = None, observe: Sequence[str] = (), device: str = "cpu"
+    ) -> None:
+        """``device`` is where an Attentive Reader computes rewards. The pointer is compiled, and needs no PyTorch."""
+        super().__init__(modules, observe)
+        self._attentive = None
+        if self.modules.architecture == "attentive":
+            from neat_env.modules.attentive.scoring import Scorer
+
+            self._attentive = Scorer(self.modules, device)
+            self.quick_sample = 500
+        elif device not in ("auto", "cpu"):
+            from neat_env.devices import choose_device
+
+            choose_device(device)  # a wrong name is refused all the same
 
     def select(self, corpus: Corpus) -> Corpus:
-        """The questions that a pointer can answer."""
+        """The questions that the modules can answer."""
         return named_answers(corpus)
 
     def attach(self, lanes: Lanes) -> None:
@@ -48,6 +67,10 @@ class QATask(QAView):
         if not self._has_answers:
             return {}
         corpus = lanes.corpus
+        if self._attentive:
+            readings = lanes.examples[finished], lanes.fixated[finished]
+            losses, successes = self._attentive.score(corpus, self.type_ids, *readings)
+            return {"task_loss": losses, "is_success": successes}
         ranges = corpus.text_ranges, corpus.question_ranges
         losses, successes = score_readings(
             self.modules.folded,

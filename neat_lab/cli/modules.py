@@ -3,7 +3,8 @@
 import shlex
 from dataclasses import asdict
 
-from neat_env.modules.pretraining import Pretraining, pretrain
+from neat_env.devices import choose_device
+from neat_env.modules.pretraining import PointerPretraining, Pretraining, pretrain
 from neat_env.modules.vectors import read_vocabulary
 from neat_env.progress import say
 from neat_env.settings import parse_assignments, settings_of
@@ -17,11 +18,16 @@ from neat_lab.report.card import modules_card
 
 
 def main(options: Options, command: list[str]) -> None:
-    """Pre-train, then print the card."""
+    """Pre-train the pointer, then print the card."""
+    pretrain_and_describe(PointerPretraining, options, command)
+
+
+def pretrain_and_describe(kind: type[Pretraining], options: Options, command: list[str]) -> None:
+    """Pre-train one architecture of question-answering modules, and print their card."""
     set_up_torch(1 if options.threads is None else options.threads)
     names = [name for group in options.data for name in group] or ["builtin"]
-    settings = Pretraining(**parse_assignments(options.assignments, settings_of(Pretraining)))
-    seed = checked_seed(options)
+    settings = kind(**parse_assignments(options.assignments, settings_of(kind)))
+    seed, device = checked_seed(options), choose_device(options.device)
     corpora = [named_answers(load_corpus(name, "train")) for name in names]
     vocabulary = read_vocabulary(corpora, settings.vocabulary, options.vectors, seed) if options.vectors else None
     recipe = {"data": [corpus.fingerprint for corpus in corpora], "seed": seed, **asdict(settings)}
@@ -30,7 +36,7 @@ def main(options: Options, command: list[str]) -> None:
         options,
         command,
         recipe,
-        lambda checkpoint: pretrain(corpora, settings, seed, checkpoint, vocabulary),
+        lambda checkpoint: pretrain(corpora, settings, seed, checkpoint, vocabulary, device),
         lambda folder, again: modules_card(folder, names, settings, again),
     )
     training = [*program("train"), "--agent", "reinforce", "--modules", str(folder), "--data", names[0]]

@@ -16,6 +16,7 @@ from neat_env.tasks.qa import QATask
 from neat_lab.report.tables import markdown_table
 
 _RATES = (1, 0.6, 0.3)
+_TITLES = {"pointer": "Frozen reader and pointer", "attentive": "Frozen Attentive Reader"}
 
 
 def modules_card(folder: Path, corpora: Sequence[str], settings: Pretraining, command: str) -> str:
@@ -25,7 +26,7 @@ def modules_card(folder: Path, corpora: Sequence[str], settings: Pretraining, co
     header += [f"random, rate {rate}" for rate in _RATES[1:]]
     table = markdown_table(header, [_scores(folder, data) for data in corpora])
     return (
-        "# Frozen reader and pointer\n\n"
+        f"# {_TITLES[modules.architecture]}\n\n"
         f"Fingerprint `{modules.fingerprint}`: {len(modules.vocabulary.words):,} fixed word vectors, and "
         f"{sum(weights.size for weights in modules.weights.values()):,} weights trained under random skipping.\n\n"
         f"```sh\n{command}\n```\n\n"

@@ -20,3 +20,5 @@ class Options(OutputOptions):
     """One or more corpora: builtin, cnn-dailymail, files or folders. (default: builtin)"""
     vectors: Annotated[Path | None, shown("FILE")] = None
     """GloVe or word2vec vectors: text, or binary if named .bin. (default: train word2vec on the data)"""
+    device: Annotated[str, shown("NAME")] = "auto"
+    """auto, cpu, cuda or cuda:N. Only on a CPU does a seed give the very same weights. (default: auto)"""

@@ -1,0 +1,1 @@
+"""The paper's own reader and task module: the Attentive Reader of Eq. 7-9."""
