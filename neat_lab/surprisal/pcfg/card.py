@@ -1,0 +1,58 @@
+"""The card of a grammar: its size, and its perplexity on held-out trees."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from neat_env.progress import progress_bar
+from neat_lab.report.tables import markdown_table
+from neat_lab.surprisal.pcfg.induction import Induced, Induction
+from neat_lab.surprisal.pcfg.lexicon import CLASSES
+from neat_lab.surprisal.pcfg.model import MAX_TOKENS, GrammarModel
+from neat_lab.surprisal.pcfg.trees import Tree
+
+
+def grammar_card(
+    induced: Induced, settings: Induction, training: Sequence[Tree], held_out: Sequence[Tree], command: str
+) -> str:
+    """The card, as Markdown."""
+    model, layout = GrammarModel(induced, "grammar"), induced.observed.layout
+    states, symbols = model.parser.grammar.child.shape
+    tokens = sum(len(tree.words()) for tree in training)
+    sentences = [model.lexicon.encode(words) for tree in held_out if len(words := tree.words()) <= MAX_TOKENS]
+    parts = [
+        "# Grammar",
+        f"Induced from {len(training):,} trees of {tokens:,} tokens: {len(layout.phrases)} phrase labels and "
+        f"{len(layout.tags)} tags, as {symbols:,} symbols and {states:,} states, and "
+        f"{len(model.lexicon.words):,} words.",
+        f"```sh\n{command}\n```",
+        "Settings: " + ", ".join(f"`{key}={value}`" for key, value in asdict(settings).items()) + ".",
+        _perplexities(model, induced, sentences) if sentences else "No trees were held out, so there is no perplexity.",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _perplexities(model: GrammarModel, induced: Induced, sentences: Sequence[list[int]]) -> str:
+    """Per token, counting each sentence's end as one, beside that of the same terminals without any context."""
+    bits: list[float] = []
+    with progress_bar("Parsing held-out trees", len(sentences), transient=True) as update:
+        for done, terminals in enumerate(sentences, 1):
+            bits += model.surprisals(terminals, model.parser.predict(terminals)).tolist()
+            update(done, f"{done:,} sentences")
+    terminals = [terminal for sentence in sentences for terminal in sentence]
+    counts = np.append(induced.observed.words.sum(0).clip(1), induced.observed.rules[0].sum())  # the root's: ends
+    unigram = counts / counts.sum() / np.append(model.lexicon.sizes, 1)
+    baseline = -np.log2(unigram[terminals + [-1] * len(sentences)])
+    unknown = np.mean(np.array(terminals) < len(CLASSES))
+    return markdown_table(
+        ["held-out trees", "tokens", "unknown", "perplexity", "unigram perplexity"],
+        [
+            [
+                f"{len(sentences):,}",
+                f"{len(terminals):,}",
+                f"{unknown:.3f}",
+                *(f"{2 ** np.mean(b):.1f}" for b in (bits, baseline)),
+            ]
+        ],
+    )
