@@ -251,6 +251,11 @@ def test_the_env_refuses_a_wrong_device_and_the_other_tasks_modules(tmp_path, un
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_gives_the_cpus_rewards(untrained):
-    cpu, gpu = (gym.make(QA, modules=untrained, device=device) for device in ("cpu", "cuda"))
+@pytest.mark.parametrize("architecture", [(), ("attentive",)])
+def test_modules_pretrain_on_a_gpu_and_give_the_cpus_rewards(tmp_path, files, command, architecture):
+    data, vectors = files
+    options = "--data", data, "--vectors", vectors, "--device", "cuda", "--out", tmp_path, "--set", "epochs=2"
+    command("train", "modules", *architecture, *options)
+    command("train", "modules", *architecture, *options, "--resume")
+    cpu, gpu = (gym.make(QA, modules=tmp_path, data=data, device=device) for device in ("cpu", "cuda"))
     assert play(gpu, [1, 1, 0] * 200, example=3)[1] == pytest.approx(play(cpu, [1, 1, 0] * 200, example=3)[1], abs=0.01)

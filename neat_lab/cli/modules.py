@@ -37,7 +37,7 @@ def pretrain_and_describe(kind: type[Pretraining], options: Options, command: li
         command,
         recipe,
         lambda checkpoint: pretrain(corpora, settings, seed, checkpoint, vocabulary, device),
-        lambda folder, again: modules_card(folder, names, settings, again),
+        lambda folder, again: modules_card(folder, names, settings, again, str(device)),
     )
     training = [*program("train"), "--agent", "reinforce", "--modules", str(folder), "--data", names[0]]
     say(f"Next:\n  {shlex.join(training)}")

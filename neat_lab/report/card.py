@@ -6,42 +6,57 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.environment import Environment
-from agents.evaluation.episodes import read_examples
-from agents.policies.heuristics import Random
 from neat_env import InputError
-from neat_env.modules.frozen import load_modules
 from neat_env.modules.pretraining import Pretraining
+from neat_env.progress import progress_bar
+from neat_env.tasks import Lanes
 from neat_env.tasks.qa import QATask
+from neat_env.text.corpus import Corpus
+from neat_env.text.sources import load_corpus
 from neat_lab.report.tables import markdown_table
 
 _RATES = (1, 0.6, 0.3)
+_LANES = 1024
 _TITLES = {"pointer": "Frozen reader and pointer", "attentive": "Frozen Attentive Reader"}
 
 
-def modules_card(folder: Path, corpora: Sequence[str], settings: Pretraining, command: str) -> str:
+def modules_card(folder: Path, corpora: Sequence[str], settings: Pretraining, command: str, device: str) -> str:
     """Score the modules in ``folder`` on each corpus's validation split, and describe them in Markdown."""
-    modules = load_modules(folder)
+    task = QATask(folder, device=device)
+    modules = task.modules
     header = ["data", "training questions", "validation questions", "guess", "read all"]
     header += [f"random, rate {rate}" for rate in _RATES[1:]]
-    table = markdown_table(header, [_scores(folder, data) for data in corpora])
+    table = markdown_table(header, [_scores(task, data) for data in corpora])
+    trained = sum(weights.size for name, weights in modules.weights.items() if name != "markers")  # those stay fixed
     return (
         f"# {_TITLES[modules.architecture]}\n\n"
         f"Fingerprint `{modules.fingerprint}`: {len(modules.vocabulary.words):,} fixed word vectors, and "
-        f"{sum(weights.size for weights in modules.weights.values()):,} weights trained under random skipping.\n\n"
+        f"{trained:,} weights trained under random skipping.\n\n"
         f"```sh\n{command}\n```\n\n"
         f"Settings: {', '.join(f'`{key}={value}`' for key, value in asdict(settings).items())}.\n\n"
         f"## Accuracy on validation questions\n\n{table}\n"
     )
 
 
-def _scores(folder: Path, data: str) -> list[str]:
-    training = Environment(QATask, data=data, modules=str(folder))
-    environment = training.on("validation")
+def _scores(task: QATask, data: str) -> list[str]:
+    training = f"{len(task.select(load_corpus(data, 'train'))):,}"
     try:
-        examples = np.arange(len(environment.corpus))
+        corpus = task.select(load_corpus(data, "validation"))
     except InputError:  # too small a corpus to have the split
-        return [data, f"{len(training.corpus):,}", "0", *[""] * (1 + len(_RATES))]
-    readings = (read_examples(environment, Random(environment.layout, rate), examples, "preview") for rate in _RATES)
-    successes = [QATask(folder).guess(environment.corpus), *(episodes.is_success for episodes in readings)]
-    return [data, f"{len(training.corpus):,}", f"{len(examples):,}", *(f"{s.mean():.3f}" for s in successes)]
+        return [data, training, "0", *[""] * (1 + len(_RATES))]
+    accuracies = [task.guess(corpus).mean(), *(_accuracy(task, corpus, rate) for rate in _RATES)]
+    return [data, training, f"{len(corpus):,}", *(f"{accuracy:.3f}" for accuracy in accuracies)]
+
+
+def _accuracy(task: QATask, corpus: Corpus, rate: float) -> float:
+    """Skip words at random. No agent decides, so whole readings are scored at once, with no stepping."""
+    lanes, rng, right = Lanes.idle(corpus, _LANES), np.random.default_rng(0), 0
+    task.attach(lanes)
+    by_length = np.argsort(corpus.lengths, kind="stable")
+    with progress_bar(f"Scoring at rate {rate}", len(corpus), transient=True) as update:
+        for start in range(0, len(corpus), _LANES):
+            examples = by_length[start : start + _LANES]
+            lanes.examples[: len(examples)], lanes.fixated[:] = examples, rng.random(lanes.fixated.shape) < rate
+            right += task.score(lanes, np.arange(len(examples)))["is_success"].sum()
+            update(start + len(examples), "")
+    return right / len(corpus)
