@@ -1,6 +1,8 @@
 """``evaluate.py human PATH``."""
 
 import json
+from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,11 @@ from neat_env.progress import say
 from neat_lab.cli.measures import check_outputs, open_corpus
 from neat_lab.cli.options.human import Options
 from neat_lab.frames import numbers, read_frame, require_columns
-from neat_lab.human import Corpus, compare, comparison_tables, fixation_ratios, per_row, rates_by_pos
+from neat_lab.human import Corpus, compare, comparison_tables, fixation_ratios, rates_by_pos
 from neat_lab.human.figures import add_heatmaps, pos_figure
 from neat_lab.report.page import Page
 from neat_lab.report.tables import frame_table
+from neat_lab.stats.joins import KEY_COLUMNS, join
 from neat_lab.stimuli import WORD_COLUMNS
 
 _RATIO = "P(fixate | previous word fixated) / P(fixate)"
@@ -30,14 +33,11 @@ def main(options: Options, command: list[str]) -> None:
         raise InputError("give --run or --no-neat, not both")
     if files and not names:
         raise InputError("name the columns of --join to test, as in --predictor surprisal_bits")
-    joined = _joined_tables([read_frame(file, WORD_COLUMNS) for file in files], names)
-    corpus = open_corpus(options.path, options, numeric=[name for name in names if name not in joined])
-    readings = corpus.readings
+    joined = [_predictor_table(file, names) for file in files]
+    corpus = open_corpus(options.path, options, numeric=[n for n in names if not any(n in table for table in joined)])
+    readings = reduce(join, joined, corpus.readings)
     readings.attrs["source"] = str(options.path)
     require_columns(readings, [options.condition] if options.condition else [])
-    if taken := [name for name in joined if name in readings]:
-        raise InputError(f"both {options.path} and a table of --join have a column {taken[0]!r}: rename one")
-    readings = readings.assign(**{name: per_row(readings, table)[name] for name, table in joined.items()})
     with_neat = options.neat and readings["fixated"].eq(0).any()
     predictors = corpus.words[list(WORD_COLUMNS)].assign(neat=_probabilities(corpus, options)) if with_neat else None
     comparison = compare(
@@ -75,17 +75,12 @@ def main(options: Options, command: list[str]) -> None:
         say(f"Wrote {options.report}.")
 
 
-def _joined_tables(tables: list[pd.DataFrame], names: list[str]) -> dict[str, pd.DataFrame]:
-    """The table of each predictor that is in one."""
-    joined: dict[str, pd.DataFrame] = {}
-    for table in tables:
-        require_columns(table, WORD_COLUMNS)
-        own = [name for name in names if name in table]
-        require_columns(table, own or names)
-        if twice := [name for name in own if name in joined]:
-            raise InputError(f"two tables of --join have a column {twice[0]!r}: rename one")
-        joined |= {name: table[list(WORD_COLUMNS)].assign(**{name: numbers(table, name)}) for name in own}
-    return joined
+def _predictor_table(file: Path, names: list[str]) -> pd.DataFrame:
+    """Those of the named predictors that a file has, with the columns that place them."""
+    table = read_frame(file, WORD_COLUMNS)
+    own = [name for name in names if name in table]
+    require_columns(table, own or names)
+    return table[[name for name in KEY_COLUMNS if name in table]].assign(**{name: numbers(table, name) for name in own})
 
 
 def _probabilities(corpus: Corpus, options: Options) -> np.ndarray:

@@ -5,7 +5,6 @@ from neat_lab.human.corpus import Corpus, load_corpus, load_readings
 from neat_lab.human.exclusions import exclude, is_development, neighbour
 from neat_lab.human.patterns import fixation_ratios, rates_by_pos
 from neat_lab.human.tables import comparison_tables
-from neat_lab.human.words import per_row
 
 __all__ = [
     "Comparison",
@@ -18,6 +17,5 @@ __all__ = [
     "load_corpus",
     "load_readings",
     "neighbour",
-    "per_row",
     "rates_by_pos",
 ]

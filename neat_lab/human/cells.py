@@ -53,10 +53,10 @@ def in_order(frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
 
 
 def with_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """Names of readers, texts and trials as text that is never empty, and words as text."""
+    """Readers, texts, trials and words as text. The first two are never empty."""
     names = [name for name in (*TRIAL, "trial", "word") if name in frame]
     frame = frame.assign(**{name: frame[name].astype("str").fillna("") for name in names})
-    for name in set(names) - {"word"}:
+    for name in (name for name in TRIAL if name in frame):
         refuse(frame, frame[name].eq(""), name, "must name something")
     return frame
 

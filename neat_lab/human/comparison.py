@@ -17,7 +17,7 @@ from neat_lab.human.cells import TRIAL, in_order, refuse, with_names
 from neat_lab.human.exclusions import DEFAULT, exclude, is_development, neighbour
 from neat_lab.human.scores import BOTH, OF_READERS, REFERENCES, score_table
 from neat_lab.human.tags import has_tags
-from neat_lab.human.words import per_row
+from neat_lab.stats import join
 from neat_lab.stimuli import WORD_COLUMNS
 
 _BASELINES = ("random", *REFERENCES, BOTH, *OF_READERS)
@@ -111,8 +111,9 @@ def _predictor_values(readings: pd.DataFrame, predictors: pd.DataFrame | None, c
 
     if predictors is not None:
         names = [name for name in predictors if name not in WORD_COLUMNS]
-        for name, own in per_row(readings, predictors.assign(**{n: _finite(predictors, n) for n in names})).items():
-            add(name, own)
+        joined = join(readings[list(WORD_COLUMNS)], predictors.assign(**{n: _finite(predictors, n) for n in names}))
+        for name in names:
+            add(name, joined[name])
     for name in dict.fromkeys(columns):
         add(name, _finite(readings, name))
     return pd.DataFrame(values, index=readings.index)

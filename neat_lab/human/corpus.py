@@ -213,6 +213,9 @@ def _trial_rows(events: pd.DataFrame, words: pd.DataFrame | None, spec: Format) 
         need = f"{spec.stimuli.files[0]} beside it" if spec.stimuli else need
         raise InputError(f"{source_of(events)} does not show the words that were skipped, so it needs {need}")
     cells.refuse(events, ~events["text_id"].isin(words["text_id"].unique()), "text_id", "must be one of the stimuli")
+    if "trial" in events:
+        trials = events.drop_duplicates([*TRIAL, "trial"])
+        cells.refuse_duplicates(trials, TRIAL, ", in another trial. Give each reading its own text_id")
     rows = events[TRIAL].drop_duplicates().merge(words[list(WORD_COLUMNS)])
     rows.attrs = {}
     return cells.in_order(rows, [*TRIAL, "word_index"])

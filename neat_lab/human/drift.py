@@ -9,23 +9,26 @@ from itertools import product
 
 import numpy as np
 from numba import njit
+from scipy.linalg import block_diag
 
 from neat_lab.human.measures import OFF_TEXT
 
 # Distances are in lines, and a fixation's squared distance from the centre of its line (cost 4) has weight 1.
-_SHIFT = 0.01
-"""Cost 1: for the square of each point's movement."""
-_BEND = 0.1
-"""Cost 1 again: for the square of each point's movement relative to the mean of all nine."""
+_SHIFT, _TILT, _BEND = 0.01, 0.2, 0.6
+"""Cost 1: for the square of each point's movement; of its part that is linear in position; and of the rest."""
 _OUTSIDE = 0.3
 """Cost 2: for a fixation that is beyond either end of its line."""
-_CHANGE = 0.1
+_CHANGE = 0.05
 """Cost 3: for successive fixations on different lines. Reading starts from the first."""
 _FAR = 0.75
 """Cost 5 stops growing here, and the fixation counts as off the text, so that a glance away moves nothing."""
+_SLIP = 0.1
+"""For the square of each of two terms by which drift changes in time, as when the head slips. The paper has none."""
 
-_STARTS = np.array(list(product((0, -0.5, 0.5, -1, 1), (0, -0.4, 0.4), (0, -0.4, 0.4))))
-"""A shift, and its growth from the centre to the right edge and to the bottom."""
+_STARTS = [
+    (shift, *growth) for shift in (0, -0.5, 0.5, -1, 1) for growth in (*0.5 * np.eye(5), *-0.5 * np.eye(5), np.zeros(5))
+]
+"""A shift, and one way for it to grow: across the page, down it, towards its sides, in time, or towards both ends."""
 _ROUNDS = 8
 
 
@@ -35,14 +38,17 @@ def corrected_lines(x: np.ndarray, y: np.ndarray, lines: np.ndarray) -> np.ndarr
     centres = (top + bottom) / 2
     spacing = max(np.median(bottom - top), np.median(np.abs(np.diff(centres))) if len(lines) > 1 else 0)
     across, down = _scaled(x, left.min(), right.max()), _scaled(y, top.min() - spacing, bottom.max() + spacing)
+    time = np.linspace(-1, 1, len(x))
     weights = (_quadratic(across)[:, :, None] * _quadratic(down)[:, None, :]).reshape(len(x), 9)
-    grid = np.array([(1, column, row) for column, row in product((-1, 0, 1), repeat=2)])
-    penalty = _SHIFT * np.eye(9) + _BEND * (np.eye(9) - 1 / 9)
+    weights = np.column_stack([weights, time, 2 * time**2 - 1])
+    grid = np.array([(1, u, v, 2 * u * u - 1) for u, v in product((-1, 0, 1), repeat=2)])
+    shapes, tilt = block_diag(grid, np.eye(2)), grid[:, 1:3] @ grid[:, 1:3].T / 6
+    penalty = block_diag(_SHIFT * np.eye(9) + _TILT * tilt + _BEND * (np.eye(9) - 1 / 9 - tilt), _SLIP * np.eye(2))
     outside = _OUTSIDE * ((x[:, None] < left - spacing / 2) | (x[:, None] > right + spacing / 2))
     distances = (y[:, None] - centres) / spacing
     best_cost, best = np.inf, np.empty(0, dtype=int)
     seen = set()
-    for points in _STARTS @ grid.T:
+    for points in _STARTS @ shapes.T:
         for _ in range(_ROUNDS):
             path, near, cost = _best_lines(distances, weights @ points, outside)
             if (cost := cost + points @ penalty @ points) < best_cost:

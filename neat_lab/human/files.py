@@ -87,7 +87,7 @@ def read_table(source: Sequence[Path] | pd.DataFrame, table: Table, required: Se
                 require_columns(frame, choices[0])
             except InputError as error:
                 raise InputError(f"{error}. Give a corpus's --format, or --columns {name}=COLUMN") from None
-    clashes = {*fields, *WORD_FIELDS, *FIXATION_FIELDS, "trial"} - set(table.columns) | set(fields)
+    clashes = {*fields, *(_ALIASES[name] for name in fields if name in _ALIASES)}
     others = frame.drop(columns=list(used)).rename(columns=lambda own: f"{own}_original" if own in clashes else own)
     return others.assign(**fields)
 

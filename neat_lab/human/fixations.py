@@ -25,6 +25,7 @@ def trial_keys(fixations: pd.DataFrame, rows: pd.DataFrame) -> list[str]:
 def shared_trials(fixations: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The trials that both tables have. Fixations come in the order of ``rows``, and then in time."""
     keys = trial_keys(fixations, rows)
+    refuse_duplicates(rows, [*keys, "word_index"])
     shown, read = pd.MultiIndex.from_frame(rows[keys]), pd.MultiIndex.from_frame(fixations[keys])
     trial, has_fixations = shown.unique().get_indexer(read), shown.isin(read)
     if (trial < 0).all():

@@ -1,6 +1,7 @@
 """Parts of speech, in the universal tagset of Petrov, Das and McDonald that Figure 3 uses."""
 
 import re
+import warnings
 from collections.abc import Sequence
 
 import pandas as pd
@@ -53,4 +54,5 @@ def guessed_tags(words: Sequence[str]) -> list[str]:
     """Penn tags for English words, from TextBlob's lexicon and suffix rules."""
     from textblob.en import parser
 
-    return [tag for _, tag in parser.find_tags([_EDGES.sub("", word) or "." for word in words])]
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it leaves its lexicon's file open
+        return [tag for _, tag in parser.find_tags([_EDGES.sub("", word) or "." for word in words])]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from neat_env import InputError
 from neat_env.progress import say
-from neat_lab.frames import require_columns, source_of, where
+from neat_lab.frames import require_columns, where
 from neat_lab.human.cells import WORD, in_order, refuse_duplicates, with_names, with_word_index
 from neat_lab.stimuli import WORD_COLUMNS
 
@@ -68,19 +68,6 @@ def with_stimuli(rows: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
     if "word" in rows:
         check_words(rows, words, found)
     return rows.assign(**{name: words[name].array[found] for name in words if name == "word" or name not in rows})
-
-
-def per_row(readings: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """The other columns of a table of words, for each row of ``readings``; missing where it lacks the word."""
-    table, rows = word_table(table), with_names(readings[list(WORD_COLUMNS)])
-    found = locate(rows, table)
-    if (found < 0).all():
-        raise InputError(f"{source_of(table)} shares no text_id and word_index with the reading data")
-    first = np.flatnonzero((found >= 0) & ~pd.Series(found).duplicated().to_numpy())
-    read = rows.iloc[first]
-    read.attrs = {}
-    check_words(table.iloc[found[first]], read, np.arange(len(first)))
-    return table.drop(columns=list(WORD_COLUMNS)).reset_index(drop=True).reindex(found).set_axis(readings.index)
 
 
 def report_gaps(words: pd.DataFrame) -> None:
