@@ -22,7 +22,9 @@ def main(options: Options, command: list[str]) -> None:
     _check(options)
     formula = parse_formula(options.formula).text
     pooled = [f"{response} ~{formula.partition('~')[2]}" for response in chain(*options.pool)]
-    formulas = list(dict.fromkeys(parse_formula(text).text for text in chain([formula], pooled, *options.compare)))
+    formulas = [parse_formula(text).text for text in chain([formula], pooled, *options.compare)]
+    if again := [text for text in formulas if formulas.count(text) > 1]:
+        raise InputError(f"the model {again[0]} is given twice")
     steps = Steps(**{step.name: list(chain(*getattr(options, step.name))) for step in fields(Steps)})
     frame, notes = prepare(options.table, formulas, steps)
     tables, as_text = {}, not (options.json or options.csv or options.latex)

@@ -18,6 +18,8 @@ def compare(fits: Sequence[Fit] | Mapping[str, Fit]) -> pd.DataFrame:
     ``df`` degrees of freedom. A model with none nested in it has no test, and is compared by ``aic`` and ``bic``.
     """
     named = dict(fits) if isinstance(fits, Mapping) else {one.formula: one for one in fits}
+    if len(named) < max(len(fits), 2):
+        raise InputError("a comparison needs two or more models; name any with the same formula in a mapping")
     if len({(one.data_hash, one.family, one.reml) for one in named.values()}) > 1:
         counts = ", ".join(f"{one.n_rows:,}" for one in named.values())
         raise InputError(

@@ -38,7 +38,10 @@ def first_guess(residuals: np.ndarray, blocks: Sequence[Block], weight: float | 
     for at in np.argsort([block.n_levels for block in blocks]):
         block = blocks[at]
         sums = np.column_stack([np.bincount(block.levels, column * left) for column in block.columns.T])
-        effects = sums / np.maximum(np.bincount(block.levels), len(left) / block.n_levels / 2)[:, None]
+        grams = np.array([[np.bincount(block.levels, a * b) for a in block.columns.T] for b in block.columns.T]).T
+        usual = len(left) / block.n_levels
+        ridge = np.maximum(usual / 4 - np.bincount(block.levels), 0) + 0.02 * usual
+        effects = np.linalg.solve(grams + ridge[:, None, None] * np.eye(len(block.names)), sums[..., None])[..., 0]
         spreads[at] = effects.T @ effects / block.n_levels
         left, free = left - effects[block.levels, 0] * block.columns[:, 0], free - block.n_levels
     variance = 1 if weight else max(left @ left / max(free, 1), 1e-8 * residuals.var())

@@ -11,7 +11,7 @@ from neat_env import InputError
 from neat_lab.frames import source_of, where
 from neat_lab.stats.formula import MAX_COEFFICIENTS, Formula, RandomTerm, Term, label
 from neat_lab.stats.syntax import Node
-from neat_lab.stats.variables import evaluate, labels, quantities
+from neat_lab.stats.variables import evaluate, is_factor, labels, quantities
 
 MAX_RANDOM_COLUMNS = 24
 MAX_CELLS = 200_000_000
@@ -59,8 +59,8 @@ def variables_of(frame: pd.DataFrame, formula: Formula, kept: np.ndarray) -> dic
             row = frame[kept].iloc[undefined[:1]]
             shown = ", ".join(f"{name} is {row[name].iloc[0]}" for name in dict.fromkeys(node.columns))
             raise InputError(
-                f"{where(frame, row.index[0])}: {node} is undefined where {shown}, and in {undefined.size:,} rows in "
-                "all; select the other rows"
+                f"{where(frame, row.index[0])}: {node} is undefined where {shown} (rows like it: "
+                f"{undefined.size:,}); select the other rows"
             )
         if isinstance(cells.dtype, pd.CategoricalDtype):
             found[node] = cells.cat.remove_unused_categories()
@@ -147,7 +147,9 @@ def _block(
     source, group, rows = source_of(frame), label(part.group), int(kept.sum())
     levels = np.zeros(rows, np.int64)
     for node in part.group:
-        cells = (labels(frame, node.text) if node.kind == "name" else evaluate(frame, node).astype("category"))[kept]
+        if node.kind != "name" and not is_factor(node):
+            raise InputError(f"a random term is grouped by columns, and {node} is not one")
+        cells = labels(frame, node.columns[0])[kept]
         levels = pd.factorize(levels * (len(cells.cat.categories) + 1) + cells.cat.codes.to_numpy())[0]
     n_levels = int(levels.max()) + 1
     factors = [node for term in part.terms for node in term if variables[node].dtype != float]

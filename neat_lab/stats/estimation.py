@@ -15,12 +15,14 @@ from neat_lab.stats.design import Design, whitening
 from neat_lab.stats.likelihood import Linear, Logistic, linearised
 
 MAX_ITERATIONS = 500
+FEW_ROWS = 10_000
+"""Up to here logistic errors allow for the uncertainty of θ, as glmer's do. Beyond, that is dear and slight."""
 
-_TOLERANCE = 5e-3
+_TOLERANCE = 1e-3
 """Of the gradient in those units. About half its square is left to gain in deviance."""
 _ACCEPTED = 0.05
 _DIFFERENCE = 1e-4
-_CERTAIN_LOGIT = 18
+_CURVATURE_STEP = 0.02
 
 _Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -41,11 +43,6 @@ class Estimate:
     converged: bool
     singular_groups: tuple[str, ...]
     logits: np.ndarray | None = None
-
-    @property
-    def separated(self) -> bool:
-        """Whether a logistic model is certain of some rows, as when a coefficient has no finite estimate."""
-        return self.logits is not None and bool(np.abs(self.logits).max() > _CERTAIN_LOGIT)
 
 
 def estimate(design: Design, reml: bool, start: Estimate | None) -> Estimate:
@@ -86,6 +83,8 @@ def _linear(
     model = Linear(design.y - x @ fitted, x, design.blocks, None, reml)
     theta, deviance, learned, converged = _search(model.with_gradient, theta, steps, learned)
     found, singular = model.solve(theta), singular_groups(theta, design.blocks, 1, model.deviance, deviance)
+    if found.sigma < 1e-6 * design.y.std():
+        raise np.linalg.LinAlgError("the predictors and the groups give the response exactly")
     sigma = found.sigma * (1 if design.blocks or reml else (len(x) / (len(x) - len(basis))) ** 0.5)  # as R's lm
     covariance = sigma**2 * basis @ np.linalg.inv(found.information) @ basis.T
     deviance -= 2 * reml * np.log(np.diag(basis)).sum()
@@ -99,6 +98,9 @@ def _logistic(
     """First over θ alone, with β at its mode; then over both, which is dearer and now needs few steps."""
     model, size, blocks = Logistic(design.y, x, design.blocks), len(theta), design.blocks
 
+    def joint(both: np.ndarray) -> float:
+        return model.evaluate(both[:size], both[size:])[0]
+
     def covariance_at(theta: np.ndarray, logits: np.ndarray) -> np.ndarray:
         response, weights = linearised(design.y, logits)
         return np.linalg.inv(Linear(response, x, blocks, weights).solve(theta).information)
@@ -108,15 +110,31 @@ def _logistic(
     beta = model.approximate(theta)[1]
     spread = covariance_at(theta, model.logits(theta, beta)) / 2
     steps = block_diag(steps, np.linalg.cholesky(spread))
-    exact = _by_differences(lambda both: model.evaluate(both[:size], both[size:])[0], steps)
+    exact = _by_differences(joint, steps)
     both, deviance, learned, converged = _search(exact, np.r_[theta, beta], steps, block_diag(learned, spread))
     theta, beta = both[:size], both[size:]
     singular = singular_groups(theta, blocks, design.y.var(), lambda flat: model.evaluate(flat, beta)[0], deviance)
     logits, factors, learned = model.logits(theta, beta), tuple(unpack(theta, blocks)), learned[:size, :size]
-    covariance = basis @ covariance_at(theta, logits) @ basis.T
+    covariance = covariance_at(theta, logits)
+    if size and len(x) <= FEW_ROWS and np.linalg.eigvalsh(curvature := _curvature(joint, both, steps))[0] > 0:
+        covariance = 2 * (steps @ np.linalg.inv(curvature) @ steps.T)[size:, size:]
+    covariance = basis @ covariance @ basis.T
     return Estimate(
         deviance, basis @ beta, covariance, 1, factors, _structure(design), learned, converged, singular, logits
     )
+
+
+def _curvature(deviance: Callable[[np.ndarray], float], optimum: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The deviance's second derivatives along the steps, by central differences."""
+    moves, here = _CURVATURE_STEP * steps.T, deviance(optimum)
+
+    def bend(move: np.ndarray) -> float:
+        return (deviance(optimum + move) + deviance(optimum - move) - 2 * here) / _CURVATURE_STEP**2
+
+    curvature = np.diag([bend(move) for move in moves])
+    for i, j in zip(*np.tril_indices(len(moves), -1), strict=True):
+        curvature[i, j] = curvature[j, i] = (bend(moves[i] + moves[j]) - curvature[i, i] - curvature[j, j]) / 2
+    return curvature
 
 
 def _by_differences(deviance: Callable[[np.ndarray], float], steps: np.ndarray) -> _Objective:

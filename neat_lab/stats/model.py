@@ -18,6 +18,8 @@ from neat_lab.stats.rows import check_rows, completeness, is_time
 
 FAMILIES = ("gaussian", "binomial")
 
+_UNBOUNDED_SE = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -114,7 +116,7 @@ def fit_all(
             n_parameters=len(design.names) + len(optimum.inverse_curvature) + (family == "gaussian"),
             n_rows=len(design.y),
             dropped=dropped,
-            converged=optimum.converged and not optimum.separated,
+            converged=optimum.converged and not _separated(design, optimum),
             singular=bool(optimum.singular_groups),
             warnings=tuple(_warnings(frame, formula, design, optimum)),
             data_hash=hashlib.sha256(data + design.y.tobytes()).hexdigest(),
@@ -144,9 +146,16 @@ def _random_effects(design: Design, optimum: Estimate) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["group", "levels", "term", "sd", "correlations"])
 
 
+def _separated(design: Design, optimum: Estimate) -> bool:
+    """Whether some row's log odds are all but unbounded, as when a coefficient has no finite estimate."""
+    if design.family != "binomial":
+        return False
+    return not (design.x @ optimum.covariance * design.x).sum(axis=1).max() < _UNBOUNDED_SE**2
+
+
 def _warnings(frame: pd.DataFrame, formula: Formula, design: Design, optimum: Estimate) -> list[str]:
     found = []
-    if optimum.separated:
+    if _separated(design, optimum):
         found.append("The fit did not converge: the predictors separate some 0s from the 1s, so estimates run away.")
     elif not optimum.converged:
         found.append("The fit did not converge: do not rely on it. Try fewer random slopes.")

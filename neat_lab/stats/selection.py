@@ -11,11 +11,13 @@ from neat_env import InputError
 from neat_lab.frames import source_of
 from neat_lab.stats.comparison import likelihood_ratio
 from neat_lab.stats.covariance import pack
-from neat_lab.stats.design import CollinearError, build_design, model_matrix, variables_of
+from neat_lab.stats.design import MAX_CELLS, CollinearError, build_design, model_matrix, variables_of
 from neat_lab.stats.formula import Term, label, parse_formula
 from neat_lab.stats.likelihood import Linear, linearised
 from neat_lab.stats.model import Fit, fit
 from neat_lab.stats.rows import completeness
+
+MAX_CANDIDATE_COLUMNS = 1_000
 
 _CONTENDER = 0.6
 """A candidate is fitted if its score statistic is at least this share of the best one."""
@@ -103,11 +105,16 @@ def _scores(frame: pd.DataFrame, current: Fit, candidates: list[Term]) -> dict[T
     kept = completeness(frame, [formula])[0]
     design, variables = build_design(frame, formula, current.family, kept), variables_of(frame, formula, kept)
     known, rows = len(design.names), len(design.y)
-    mains = {term: [(), *((node,) for node in term)] for term in candidates}
-    added = []
+    added, width = [], known
     for term in candidates:
-        x, names = model_matrix(variables, [*mains[term], term], rows, source_of(frame))
-        added.append(x[:, len(model_matrix(variables, mains[term], rows, source_of(frame))[1]) : len(names)].copy())
+        mains: list[Term] = [(), *((node,) for node in term)]
+        skipped = len(model_matrix(variables, mains, rows, source_of(frame))[1])
+        added.append(model_matrix(variables, [*mains, term], rows, source_of(frame))[0][:, skipped:].copy())
+        if (width := width + added[-1].shape[1]) > MAX_CANDIDATE_COLUMNS or width * rows > MAX_CELLS:
+            raise InputError(
+                f"the candidate interactions are over the limit of {MAX_CANDIDATE_COLUMNS:,} columns or {MAX_CELLS:,} "
+                "cells; use fewer main effects"
+            )
     x = np.column_stack([design.x, *added])
     x /= np.maximum(np.linalg.norm(x, axis=0), np.finfo(float).tiny)
     sizes, axes = np.linalg.eigh(x.T @ x)  # candidates may be collinear with each other, so solve in a basis

@@ -30,9 +30,10 @@ def coefficient_table(fits: Fit | Mapping[str, Fit]) -> pd.DataFrame:
 
 
 def random_table(fits: Fit | Mapping[str, Fit]) -> pd.DataFrame:
-    """A row for each random effect, with its correlations as text."""
+    """A row for each random effect, with ``r_1``, ``r_2``... for its correlations with the group's earlier terms."""
     table = _stacked(fits, lambda fit: fit.random_effects)
-    return table.assign(correlations=[" ".join(f"{one:.2f}" for one in found) for found in table["correlations"]])
+    correlations = [{f"r_{i}": r for i, r in enumerate(found, 1)} for found in table["correlations"]]
+    return table.drop(columns="correlations").join(pd.DataFrame(correlations))
 
 
 def _stacked(fits: Fit | Mapping[str, Fit], table: Callable[[Fit], pd.DataFrame]) -> pd.DataFrame:

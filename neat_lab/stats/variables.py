@@ -11,6 +11,7 @@ from neat_lab.frames import MISSING, is_numeric, numbers, require_columns
 from neat_lab.stats.syntax import Node
 
 _NO_LABEL = ("", "NA", "N/A", "#N/A", "NaN", "nan")
+_INFINITE = 1e100
 _WORDS = ("word", "words")
 _TRUTH = {"true": "1", "false": "0"}
 _FACTOR = ("factor", "as.factor")
@@ -102,4 +103,4 @@ def _arithmetic(frame: pd.DataFrame, node: Node) -> pd.Series:
     else:
         known = ", ".join(_FUNCTIONS)
         raise InputError(f"{node} is not supported in a formula; the functions are {known}, and factor of a column")
-    return result.where(np.isfinite(result))
+    return result.where(result.abs() < _INFINITE)
