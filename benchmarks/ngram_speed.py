@@ -1,0 +1,100 @@
+"""Estimating a 5-gram on all of the news, and scoring other text with it beside KenLM's ``full_scores``.
+
+Usage: NEAT_DATA=... python benchmarks/ngram_speed.py [MODEL_FOLDER]
+
+It needs ``pip install kenlm`` and 4 GB of disk. With the folder of a model, nothing is estimated.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from statistics import median
+
+import kenlm
+import numpy as np
+
+from neat_env.text.sources import read_articles
+from neat_lab.report.tables import markdown_table
+from neat_lab.surprisal.ngram import FILE_NAME
+from neat_lab.surprisal.ngram.model import NgramModel
+from neat_lab.surprisal.ngram.tokens import encode
+from neat_lab.surprisal.ngram.trie import START, Trie
+
+ROUNDS = 7
+
+
+def estimate(folder: Path) -> None:
+    """Time the whole command, from the raw files to the ARPA file, with an empty cache."""
+    news, script = Path(os.environ["NEAT_DATA"], "news"), Path(__file__).parents[1] / "train.py"
+    command = [
+        sys.executable,
+        str(script),
+        "modules",
+        "ngram",
+        "--data",
+        str(news),
+        "--split",
+        "all",
+        "--out",
+        str(folder),
+    ]
+    start, cache = time.perf_counter(), {"NEAT_CACHE": str(folder.with_name("cache"))}
+    counts = subprocess.run(command, env=os.environ | cache, check=True, stdout=subprocess.PIPE, text=True).stdout
+    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+    row = [counts.splitlines()[0], f"{seconds:.0f}", f"{peak / 1e9:.1f}"]
+    print(markdown_table(["5-gram of", "seconds", "peak GB"], [row]), end="\n\n", flush=True)
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """Both sides use one thread."""
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def compare(label: str, texts: list[list[str]], ours: NgramModel, peer: kenlm.Model) -> list[str]:
+    """One row. Our time includes finding sentences and tokens, which KenLM is handed ready-made."""
+    tokens = encode(texts, ours.spelling).tokens
+    spelled = [ours.trie.vocabulary[token] for token in tokens]
+    edges = [*np.flatnonzero(tokens == START), len(tokens)]
+    lines = [" ".join(spelled[start + 1 : end - 1]) for start, end in pairwise(edges)]
+    theirs = [score for line in lines for score, _, _ in peer.full_scores(line)]
+    difference = np.abs(ours.trie.log10_probabilities(tokens)[tokens != START] - theirs).max()
+
+    def full_scores() -> None:
+        deque(chain.from_iterable(map(peer.full_scores, lines)), maxlen=0)
+
+    words, work = sum(map(len, texts)), partial(ours.score, texts)
+    rounds = [(cpu_seconds(work), cpu_seconds(full_scores)) for _ in range(ROUNDS + 1)][1:]
+    speeds = [f"{words / median(side):,.0f}" for side in zip(*rounds, strict=True)]
+    return [label, f"{words:,}", *speeds, f"{median(b / a for a, b in rounds):.2f}", f"{difference:.1e}"]
+
+
+def score(folder: Path) -> None:
+    """Print speeds on a long text and a short one."""
+    start = time.perf_counter()
+    ours = NgramModel(Trie.load(folder / FILE_NAME), "")
+    middle, peak = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peer = kenlm.Model(str(folder / "ngram.arpa"))
+    opened = f"Opening took {middle - start:.1f} s and {peak / 1e9:.1f} GB; KenLM read the ARPA file in "
+    opened += f"{time.perf_counter() - middle:.0f} s."
+    texts = [article.split() for article in read_articles("builtin", "all")]
+    rows = [compare("built-in corpus", texts, ours, peer), compare("50 of its stories", texts[:50], ours, peer)]
+    header = ["text", "words", "NEAT words/s", "KenLM words/s", "ratio", "largest difference, log10"]
+    print(markdown_table(header, rows), opened, sep="\n\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        model = Path(sys.argv[1]) if sys.argv[1:] else Path(scratch, "model")
+        if not sys.argv[1:]:
+            estimate(model)
+        score(model)

@@ -1,0 +1,116 @@
+"""Spelling words in a model's vocabulary, whose conventions may not be ours if it came from an ARPA file."""
+
+import re
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from neat_lab.surprisal.ngram.tokens import PLAIN, plain
+from neat_lab.surprisal.ngram.trie import SPECIAL, UNKNOWN
+
+_LINE_END, _LAST_OF_PLANE = ord("\n"), 0xFFFF
+_N, _APOSTROPHE, _T, _CASE_BIT = ord("n"), ord("'"), ord("t"), 32
+_ZERO, _NINE = ord("0"), ord("9")
+_SEED, _MULTIPLIER = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
+
+
+class Spelling:
+    """Cuts a word into the longest tokens that the vocabulary has, at marks, before ``n't`` and after ``5:30``.
+
+    A vocabulary in one letter case gets words in that case. One with no full stop or comma ignores unknown marks.
+
+    >>> Spelling([*SPECIAL, "do", "n't", "u.s.", "."])(["Don't", "U.S.", "home."])
+    (array([3, 4, 5, 0, 6], dtype=int32), array([0, 2, 3, 5], dtype=int32))
+    """
+
+    def __init__(self, vocabulary: list[str]) -> None:
+        """Find the conventions of a vocabulary, and index it by 64-bit hashes."""
+        own = vocabulary[len(SPECIAL) :]
+        letters = "\n".join(own)
+        self._fold = str.lower if letters.islower() else str.upper if letters.isupper() else str
+        self._unknown_marks = [mark for mark in PLAIN if mark not in letters]
+        self._has_marks = "." in own or "," in own
+        self._longest = max(map(len, own), default=0)
+        self._table = _index(_code_points(letters), len(own))
+
+    def __call__(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """As ``Spell``."""
+        text = _code_points(self._fold(plain("\n".join(words), self._unknown_marks)))
+        return _spell(text, len(words), _letters(), self._table, self._longest, self._has_marks)
+
+
+def _code_points(lines: str) -> np.ndarray:
+    """With a line end after the last line too, and two more for looking ahead."""
+    return np.frombuffer(f"{lines}\n\n\n".encode("utf-32-le"), np.uint32)
+
+
+@cache
+def _letters() -> np.ndarray:
+    """Which code points join their neighbours in a token. Those past the last, emoji among them, stand alone."""
+    letters = np.zeros(_LAST_OF_PLANE + 1, bool)
+    for run in re.finditer(r"[\w\u0300-\u036f]+", "".join(map(chr, range(len(letters))))):
+        letters[run.start() : run.end()] = True
+    return letters
+
+
+@njit(inline="always")
+def _extend(digest: np.uint64, code: np.uint32) -> np.uint64:
+    mixed = (digest ^ np.uint64(code)) * _MULTIPLIER
+    return mixed ^ (mixed >> np.uint64(32))
+
+
+@njit(inline="always")
+def _slot(table: np.ndarray, digest: np.uint64) -> np.int64:
+    """The row of [hash, token] that holds a hash, or the empty one where it belongs, whose token is ``UNKNOWN``."""
+    slot = np.int64(digest >> np.uint64(1)) & (len(table) - 1)
+    while table[slot, 1] and table[slot, 0] != digest:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@njit(inline="always")
+def _is_before_not(text: np.ndarray, at: int) -> bool:
+    return bool(text[at + 1] == _APOSTROPHE and text[at] | _CASE_BIT == _N and text[at + 2] | _CASE_BIT == _T)
+
+
+@njit(inline="always")
+def _is_after_number(text: np.ndarray, at: int) -> bool:
+    return bool(_ZERO <= text[at - 1] <= _NINE and not _ZERO <= text[at] <= _NINE)
+
+
+@njit(cache=True)
+def _index(text: np.ndarray, size: int) -> np.ndarray:
+    table, at = np.zeros((4 << int(np.log2(size + 1)), 2), np.uint64), 0
+    for token in range(len(SPECIAL), len(SPECIAL) + size):
+        digest = _SEED
+        while text[at] != _LINE_END:
+            digest, at = _extend(digest, text[at]), at + 1
+        slot, at = _slot(table, digest), at + 1
+        table[slot, 0], table[slot, 1] = digest, token
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _spell(
+    text: np.ndarray, words: int, letters: np.ndarray, table: np.ndarray, longest: int, has_marks: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    tokens, edges = np.empty(len(text), np.int32), np.zeros(words + 1, np.int32)
+    start = count = 0
+    for word in range(words):
+        while text[start] != _LINE_END:
+            digest, at, end, token = _SEED, start, start, np.int64(UNKNOWN)
+            while text[at] != _LINE_END and (end == start or at - start < longest):
+                digest, at = _extend(digest, text[at]), at + 1
+                at_edge = not (letters[min(text[at - 1], _LAST_OF_PLANE)] and letters[min(text[at], _LAST_OF_PLANE)])
+                if at_edge or _is_before_not(text, at) or (end > start and _is_after_number(text, at)):
+                    found = np.int64(table[_slot(table, digest), 1])
+                    if found != UNKNOWN or (at_edge and end == start):
+                        end, token = at, found
+            if token != UNKNOWN or has_marks or letters[min(text[start], _LAST_OF_PLANE)]:
+                tokens[count], count = token, count + 1
+            start = end
+        if count == edges[word]:
+            tokens[count], count = UNKNOWN, count + 1
+        edges[word + 1], start = count, start + 1
+    return tokens[:count], edges

@@ -1,0 +1,94 @@
+"""From whitespace-separated words to sentences of numbered tokens, in the same way for estimation and for scoring.
+
+Each distinct word is spelled once, and all that is done for every word of the texts is done on arrays.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+
+from neat_env.text.sentences import sentence_starts
+from neat_lab.surprisal.model import Texts, text_lengths
+from neat_lab.surprisal.ngram.trie import END, START
+
+Spell: TypeAlias = Callable[[list[str]], tuple[np.ndarray, np.ndarray]]
+"""Maps distinct words to their tokens' numbers end to end, and to where each word's begin, then the last's end."""
+
+PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"}
+"""What a typewriter has for each typographic mark."""
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Texts as tokens, with each sentence between ``START`` and ``END``."""
+
+    tokens: np.ndarray
+    word_starts: np.ndarray
+    """Where in ``tokens`` each word starts."""
+
+
+def encode(texts: Texts, spell: Spell) -> Sentences:
+    """Find the texts' sentences, and spell their words in tokens."""
+    lengths = text_lengths(texts)
+    words = pa.array(texts, pa.large_list(pa.large_string())).flatten().dictionary_encode()
+    numbers, edges = spell(words.dictionary.to_numpy(zero_copy_only=False).tolist())
+    return Sentences(*_lay_out(words.indices.to_numpy(), _opens_sentence(texts, lengths, words), numbers, edges))
+
+
+def plain(text: str, marks: Iterable[str] = PLAIN) -> str:
+    """Text with composed accents, and a typewriter's form of the ``marks``."""
+    for mark in marks:
+        text = text.replace(mark, PLAIN[mark])
+    return unicodedata.normalize("NFC", text)
+
+
+def _opens_sentence(texts: Texts, lengths: np.ndarray, words: pa.DictionaryArray) -> np.ndarray:
+    """``sentence_starts`` as a mask. It is asked once which words can end a sentence, and which can follow an end."""
+    kinds, distinct, text_starts = words.indices.to_numpy(), words.dictionary, np.cumsum(lengths) - lengths
+    finals = pc.utf8_slice_codeunits(distinct, -1).dictionary_encode()
+    ends = _parted([f"end.{final}" for final in finals.dictionary.to_pylist()], repeat("A"))[finals.indices.to_numpy()]
+    ends[ends] = _parted(distinct.filter(ends).to_numpy(zero_copy_only=False), repeat("A"))
+    opens = np.concatenate([[False], ends.take(kinds[:-1])])
+    opens[text_starts] = False
+    after_end = np.flatnonzero(opens)
+    owners, again = np.unique(np.searchsorted(text_starts, after_end) - 1, return_inverse=True)
+    cased = np.array([any(word[0].isupper() for word in texts[i]) for i in owners.tolist()], bool)[again]
+    for places, end in ((after_end[cased], "End."), (after_end[~cased], "end.")):
+        followers, again = np.unique(kinds[places], return_inverse=True)
+        opens[places] = _parted(repeat(end), distinct.take(followers).to_numpy(zero_copy_only=False))[again]
+    opens[text_starts] = True
+    return opens
+
+
+def _parted(firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
+    """Whether a sentence ends between the two words of each pair."""
+    words = list(chain.from_iterable(zip(firsts, seconds, strict=False)))
+    starts = np.zeros(len(words) + 1, bool)
+    starts[sentence_starts(words)] = True
+    return starts[1::2]
+
+
+@njit(cache=True, nogil=True)
+def _lay_out(
+    kinds: np.ndarray, opens: np.ndarray, numbers: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size = 0
+    for i, kind in enumerate(kinds):
+        size += edges[kind + 1] - edges[kind] + 2 * opens[i]
+    tokens, word_starts = np.empty(size, np.int32), np.empty(len(kinds), np.int64)
+    tokens[0], tokens[-1], at = START, END, 1
+    for i, kind in enumerate(kinds):
+        if opens[i] and i:
+            tokens[at], tokens[at + 1] = END, START
+            at += 2
+        word_starts[i] = at
+        for j in range(edges[kind], edges[kind + 1]):
+            tokens[at], at = numbers[j], at + 1
+    return tokens, word_starts
