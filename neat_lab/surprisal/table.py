@@ -1,0 +1,148 @@
+"""The one call behind ``evaluate.py surprisal``."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from neat_env import InputError
+from neat_env.progress import say
+from neat_lab.stimuli import WORD_COLUMNS, Stimuli, by_region, texts_in, with_measures, words_of
+from neat_lab.surprisal.loading import load_model
+from neat_lab.surprisal.measures import check_ahead, fixation_measures, future_surprisal, word_rows
+from neat_lab.surprisal.model import LanguageModel
+
+if TYPE_CHECKING:
+    from neat_lab.human import Corpus
+
+
+def surprisal(
+    stimuli: Stimuli | None = None,
+    model: str | os.PathLike[str] | LanguageModel = "ngram",
+    *,
+    entropy: bool = True,
+    ahead: int | None = None,
+    by: Literal["word", "region"] = "word",
+    fixations: "str | os.PathLike[str] | pd.DataFrame | Corpus | None" = None,
+    run: str | os.PathLike[str] | None = None,
+    readings: int = 20,
+    seed: int = 0,
+    device: str = "auto",
+    context: int | None = None,
+) -> pd.DataFrame:
+    """A row for each word, or with fixations for each subject and word. docs/surprisal.md describes the columns.
+
+    ``stimuli`` is a text, several, the ``Path`` of a file, or a frame with ``text``. ``model`` is a model, or what
+    ``load_model`` takes with ``device`` and ``context``. ``ahead`` is the number of words in future surprisal.
+
+    ``fixations`` are people's, a path or frame that ``load_corpus`` reads, or its result. Their texts serve if
+    there are no ``stimuli``. ``fixations="neat"``, or a ``run``, gives NEAT's instead, over so many ``readings``.
+    """
+    if ahead is not None:
+        check_ahead(ahead)
+    if by not in ("word", "region"):
+        raise InputError(f"by must be word or region, not {by!r}")
+    is_neat = isinstance(fixations, str) and fixations == "neat"
+    people = None if is_neat else fixations
+    if people is not None and run is not None:
+        raise InputError("give people's fixations or a run's, not both")
+    if people is not None:
+        words, looks = _peoples(stimuli, people)
+    elif stimuli is None:
+        raise InputError("there are no texts: give a file of them, or people's fixations")
+    else:
+        words, looks = words_of(stimuli), None
+    if by == "region":
+        by_region(words, [])  # refuses unmarked texts before the slow work
+    if is_neat or run is not None:
+        from neat_lab.surprisal.reader import neat_readings
+
+        looks = neat_readings(words, None if run is None else Path(run), readings, seed)
+    scorer = load_model(model, device, context) if isinstance(model, str | os.PathLike) else model
+    scores = scorer.score(texts_in(words), entropy).assign(model=scorer.name)
+    scored = words[list(WORD_COLUMNS)].assign(surprisal_bits=scores["surprisal_bits"].to_numpy())
+    if looks is None:
+        scores.insert(1, "future_surprisal_bits", future_surprisal(scored, ahead or 1))
+    else:
+        words, scores = _by_subject(words, scored, scores, _whole(words, looks) if by == "region" else looks, ahead)
+    scores = scores[sorted(scores, key=_rank)]
+    table = with_measures(words, scores)
+    return _regions(table, scores) if by == "region" else table
+
+
+def _peoples(
+    stimuli: Stimuli | None, fixations: "str | os.PathLike[str] | pd.DataFrame | Corpus"
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The words of the texts that were read, and the readings of those."""
+    from neat_lab import human
+
+    corpus = fixations if isinstance(fixations, human.Corpus) else human.load_corpus(fixations)
+    if stimuli is None:
+        words = corpus.words.assign(word=[word for text in corpus.texts for word in text])
+        expected = words.groupby("text_id", sort=False).cumcount()
+        if (gaps := words.index[words["word_index"] != expected]).size:
+            raise InputError(
+                f"the fixations lack word {expected[gaps[0]]} of text {words['text_id'][gaps[0]]}, which the model "
+                "must see: give the file of whole texts too"
+            )
+        return words, corpus.readings
+    words, looks = words_of(stimuli), corpus.readings
+    names = words["text_id"].astype("str")
+    is_read, is_given = names.isin(looks["text_id"].unique()), looks["text_id"].isin(names.unique())
+    if not is_read.any():
+        raise InputError(
+            f"no text_id is in both the texts (such as {names.iloc[0]!r}) and the fixations "
+            f"(such as {looks['text_id'].iloc[0]!r})"
+        )
+    for left, why in ((names[~is_read], "have no fixations"), (looks["text_id"][~is_given], "are not among the texts")):
+        if left.size:
+            say(f"Left out {left.nunique():,} text_id(s) that {why}, such as {left.iloc[0]!r}.")
+    words, looks = words[is_read].reset_index(drop=True), looks[is_given]
+    word_rows(words, looks)  # refuses other words before the slow work
+    return words, looks
+
+
+def _whole(words: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
+    """The readings with a row for each word of their texts, and without words' own times."""
+    keys = words[list(WORD_COLUMNS)].astype({"text_id": "str"})
+    looks = looks[["subject", "text_id", "word_index", "fixated"]].astype({"text_id": "str", "fixated": float})
+    return looks[["subject", "text_id"]].drop_duplicates().merge(keys).merge(looks, how="left")
+
+
+def _by_subject(
+    words: pd.DataFrame, scored: pd.DataFrame, scores: pd.DataFrame, looks: pd.DataFrame, ahead: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """``words`` and ``scores`` with a row for each of the readings', whose own columns follow the texts'."""
+    looks = looks.reset_index(drop=True)
+    rows = word_rows(words, looks)
+    words, scores = words.iloc[rows].reset_index(drop=True), scores.iloc[rows].reset_index(drop=True)
+    ours = looks[["subject"]].assign(fixated=looks["fixated"].astype(float).astype("Int64"))
+    measures = fixation_measures(scored, looks, ahead).astype({"cumulative_words": "Int64", "future_words": "Int64"})
+    theirs = looks.drop(columns=[*ours, *words], errors="ignore")
+    return pd.concat([words, theirs], axis=1), pd.concat([ours, scores, measures], axis=1)
+
+
+def _rank(column: str) -> int:
+    """Who read, then what is in bits, then counts and marks, then the model."""
+    first = ("subject", "fixated", "surprisal_bits", "cumulative_surprisal_bits", "future_surprisal_bits")
+    return first.index(column) if column in first else len(first) + (not column.endswith("_bits")) + (column == "model")
+
+
+def _regions(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """What looks back is summed over a region. What looks ahead is that of its last word, or its last fixation."""
+    regions = by_region(table, ["surprisal_bits"], [name for name in scores if name == "in_vocabulary"])
+    number = np.repeat(np.arange(len(regions)), regions["n_words"])
+    fixated = scores.get("fixated", pd.Series(1, scores.index, "Int64"))
+    read = fixated.ne(0).to_numpy(bool, na_value=True)
+    for name, column in scores.items():
+        if name.startswith("cumulative_"):
+            regions[name] = column[read].groupby(number[read]).sum(skipna=False)
+        elif name.startswith("future_"):
+            regions[name] = column[read].groupby(number[read]).last(skipna=False)
+        elif name.endswith("entropy_bits"):
+            regions[name] = column.groupby(number).last(skipna=False)
+        elif name in ("fixated", "backed_off"):
+            regions[name] = column.astype("boolean").groupby(number).any(skipna=False).astype(column.dtype)
+    return regions
