@@ -45,6 +45,7 @@ def model(request):
 def test_traces_and_function_tags_are_dropped():
     assert parse_trees(WSJ) == parse_trees(CLEAN)
     assert parse_trees(WSJ)[0].words() == ["The", "owl", "tried", "to", "fly", "off", "-LCB-", "."]
+    assert parse_trees("(NP (CD 9/11) (NN owl/1.10.1) (. ./1.10.2))")[0].words() == ["9/11", "owl", "."]
 
 
 @pytest.mark.parametrize(

@@ -20,12 +20,14 @@ def grammar_card(
     model, layout = GrammarModel(induced, "grammar"), induced.observed.layout
     states, symbols = model.parser.grammar.child.shape
     tokens = sum(len(tree.words()) for tree in training)
+    rare = induced.observed.words[:, : len(CLASSES)].sum() / tokens
     sentences = [model.lexicon.encode(words) for tree in held_out if len(words := tree.words()) <= MAX_TOKENS]
     parts = [
         "# Grammar",
         f"Induced from {len(training):,} trees of {tokens:,} tokens: {len(layout.phrases)} phrase labels and "
         f"{len(layout.tags)} tags, as {symbols:,} symbols and {states:,} states, and "
-        f"{len(model.lexicon.words):,} words.",
+        f"{len(model.lexicon.words):,} words. Addresses and words rarer than `min_count`, {rare:.0%} of the tokens, "
+        "were counted as unknown.",
         f"```sh\n{command}\n```",
         "Settings: " + ", ".join(f"`{key}={value}`" for key, value in asdict(settings).items()) + ".",
         _perplexities(model, induced, sentences) if sentences else "No trees were held out, so there is no perplexity.",

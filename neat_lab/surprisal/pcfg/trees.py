@@ -13,6 +13,7 @@ SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse")
 
 _ITEM = re.compile(r"[()]|[^\s()]+")
 _CATEGORY = re.compile(r"-\w+-|.[^-=|]*")  # NP of NP-SBJ-1, NP=2; ADVP of ADVP|PRT; all of -LRB-
+_PLACE = re.compile(r"(?<=[^\\])/\d+\.\d+(?:\.\w+)?$")  # Natural Stories writes story and position: If/1.1
 _HELD_OUT = re.compile(r"(?<![a-z])(held[-_]?out|dev|valid|validation|test)(?![a-z])", re.IGNORECASE)
 
 
@@ -130,7 +131,7 @@ def _closed(bracket: _Bracket, source: str) -> Tree | None:
     if words := [part for part in bracket.parts if isinstance(part, str)]:
         if len(bracket.parts) > 1 or label == ROOT:
             raise InputError(f"{where}: the word {words[-1][:40]!r} needs a tag of its own, as in (NN word)")
-        return None if label == "-NONE-" else Tree(label, word=words[0])
+        return None if label == "-NONE-" else Tree(label, word=_PLACE.sub("", words[0]))
     children = tuple(part for part in bracket.parts if isinstance(part, Tree))
     if len(children) == 1 and children[0].label == label and not children[0].word:
         return children[0]  # NP over NP, which a lost trace leaves
