@@ -33,6 +33,10 @@ class Environment:
     observe: tuple[str, ...] = ()
     fixation_rate: float | None = None
     """The rate that the user asked for, if any."""
+    alpha_range: tuple[float, float] | None = None
+    """With it the observation shows alpha, which each episode draws unless ``alpha`` is set."""
+    device: str | None = None
+    """The user's ``--device``, for the policy and for a task that takes one."""
 
     def make_vec(self, num_envs: int, autoreset_mode: AutoresetMode = AutoresetMode.DISABLED) -> ReadingVectorEnv:
         """A Gymnasium vector env; by default one that ``rollout`` can use."""
@@ -46,6 +50,13 @@ class Environment:
     def on(self, split: str) -> "Environment":
         """The same, on another split."""
         return replace(self, split=split)
+
+    def at_one_alpha(self) -> "Environment":
+        """The same; but if alpha is drawn, at the task's default, or as near to it as the range allows."""
+        if self.alpha_range is None or self.alpha is not None:
+            return self
+        low, high = self.alpha_range
+        return replace(self, alpha=max(low, min(self.task_class.default_alpha, high)))
 
     @property
     def present_alpha(self) -> float | None:
@@ -91,6 +102,9 @@ class Environment:
     @property
     def _arguments(self) -> dict[str, Any]:
         optional = {name: value for name in ("modules", "observe") if (value := getattr(self, name))}
-        if refused := optional.keys() - inspect.signature(self.task_class).parameters.keys():
+        taken = inspect.signature(self.task_class).parameters.keys()
+        if refused := optional.keys() - taken:
             raise InputError(f"the task {self.task_class.__name__} takes no --{min(refused)}")
-        return {"alpha": self.alpha, "condition": self.condition, "data": self.data, "split": self.split, **optional}
+        if self.device and "device" in taken:
+            optional["device"] = self.device
+        return {name: getattr(self, name) for name in ("alpha", "alpha_range", "condition", "data", "split")} | optional

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from agents.policies import Policy
+from agents.policies.placing import device_of
 from neat_env import InputError
 from neat_env.envs.vector import ReadingVectorEnv
 
@@ -61,7 +62,7 @@ class Episodes:
 
 @dataclass(frozen=True)
 class Readings:
-    """``B`` texts, each read once, padded to ``T`` words."""
+    """``B`` texts, each read once, padded to ``T`` words. The tensors are on the policy's device."""
 
     observations: Tensor
     """``[T, B, D]``."""
@@ -90,25 +91,29 @@ def rollout(
 ) -> Readings:
     """Read one text in each lane, sampling the actions. ``envs`` must have autoreset disabled.
 
-    ``examples`` and the other ``options`` of a reset name the texts; without them the env draws some.
+    ``examples`` and the other ``options`` of a reset name the texts; without them the env draws some. Where
+    alpha is drawn, the readings of one example share theirs, so that their rewards can be compared.
     """
     if envs.autoreset_mode is not AutoresetMode.DISABLED:
         raise InputError("rollout needs envs made with autoreset_mode=AutoresetMode.DISABLED")
     if examples is not None:
         options["example"] = examples
+        if envs.alpha_range and envs.alpha is None and "alpha" not in options:
+            distinct, groups = np.unique(examples, return_inverse=True)
+            options["alpha"] = envs.alpha_range.draw(rng, len(distinct))[groups]
     observation, _ = envs.reset(seed=int(rng.integers(2**63)), options=options)
     lengths = envs.lengths
     shape = int(lengths.max()), envs.num_envs
     observations, logits = np.empty((*shape, envs.layout.size), np.float32), np.empty(shape, np.float32)
     thresholds = rng.logistic(size=shape).astype(np.float32)  # a logit exceeds one with probability sigmoid(logit)
     episodes = Episodes.blank(envs.num_envs)
-    state = None
+    state, device = None, device_of(policy)
     for t, seen in enumerate(torch.from_numpy(observations).split(1)):
         observations[t] = observation
-        output, state = policy(seen, state)
+        output, state = policy(seen.to(device), state)
         if output.shape != (1, envs.num_envs):
             raise InputError(f"a policy must return logits [T, B] = [1, {envs.num_envs}], not {list(output.shape)}")
-        logits[t] = output.numpy()
+        logits[t] = output.cpu().numpy()
         observation, reward, terminated, _, info = envs.step(logits[t] > thresholds[t])
         if info:
             for name in vars(episodes).keys() & info.keys():
@@ -119,4 +124,4 @@ def rollout(
         raise InputError(NOT_FINITE)
     actions = ((logits > thresholds) & mask).astype(np.float32)
     arrays = {"observations": observations, "logits": logits, "actions": actions, "mask": mask}
-    return Readings(**{name: torch.from_numpy(array) for name, array in arrays.items()}, episodes=episodes)
+    return Readings(**{name: torch.from_numpy(array).to(device) for name, array in arrays.items()}, episodes=episodes)

@@ -45,12 +45,13 @@ class RunningMean(Baseline):
 
 
 class LeaveOneOut(Baseline):
-    """The mean return of the batch's other readings of the same example, in the same condition."""
+    """The mean return of the batch's other readings with the same example, condition and alpha."""
 
     def forward(self, readings: Readings, returns: Tensor) -> Tensor:
         """A reading that has no others gets zero."""
-        example, condition = readings.episodes.example, np.unique(readings.episodes.condition, return_inverse=True)[1]
-        groups = torch.from_numpy(np.unique(example * len(example) + condition, return_inverse=True)[1])
+        episodes = readings.episodes
+        keys = episodes.example, np.unique(episodes.condition, return_inverse=True)[1], episodes.cost_per_fixation
+        groups = torch.as_tensor(np.unique(keys, axis=1, return_inverse=True)[1].ravel(), device=returns.device)
         totals = torch.zeros_like(returns).index_add(1, groups, returns)
         return (totals[:, groups] - returns) / (groups.bincount()[groups] - 1).clamp(min=1)
 

@@ -15,6 +15,7 @@ from agents.learners import Agent, Report, decayed
 from agents.learners.baselines import BASELINES, Baseline
 from agents.policies import Policy
 from agents.policies.heuristics import Random
+from agents.policies.placing import device_of
 from agents.readings import Readings, rollout
 from neat_env import InputError
 from neat_env.settings import require_positive
@@ -110,7 +111,7 @@ class Reinforce(Agent):
         """Make a lane for each reading, the baseline and the optimisers."""
         super().__init__(environment, policy, settings)
         self.envs = environment.make_vec(settings.texts * settings.readings)
-        self.baseline = BASELINES[settings.baseline](environment.layout)
+        self.baseline = BASELINES[settings.baseline](environment.layout).to(device_of(policy))
         self._charges_per_word = self.envs.task.fixation_weight(np.array([2])).item() == 1
         self.optimizer: torch.optim.Optimizer
         if settings.optimizer == "adam":

@@ -11,6 +11,7 @@ from stable_baselines3.common.logger import Logger
 
 from agents.environment import Environment
 from agents.learners import Agent, Report, decayed
+from agents.policies.placing import device_of
 from agents.policies.sb3 import SB3Policy
 from agents.readings import NOT_FINITE, Episodes
 from neat_env import InputError
@@ -116,7 +117,7 @@ class SB3Agent(Agent):
         arguments = {name: value for name, value in asdict(settings).items() if name not in _OURS}
         venv = environment.make_sb3(settings.n_envs)
         self.model = self.algorithm(
-            policy.net_class, venv, policy_kwargs=dict(policy.arguments), device="cpu", **arguments
+            policy.net_class, venv, policy_kwargs=dict(policy.arguments), device=device_of(policy), **arguments
         )
         self.model.set_logger(Logger(None, []))
         self.model.lr_schedule = lambda _: decayed(

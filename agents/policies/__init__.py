@@ -4,6 +4,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from neat_env import InputError
 from neat_env.tasks import Layout
 
 CERTAIN = 40.0
@@ -27,3 +28,9 @@ class Policy(nn.Module):
         It is called a word at a time to act, and on whole texts to learn. Both must give the same logits.
         """
         raise NotImplementedError
+
+
+def require_sizes(**sizes: int) -> None:
+    """Refuse a layer with no units."""
+    if empty := [name for name, size in sizes.items() if size < 1]:
+        raise InputError(f"policy.{empty[0]} must be at least 1")

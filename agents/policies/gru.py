@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from agents.policies import Policy
+from agents.policies import Policy, require_sizes
 from neat_env.tasks import Layout
 
 
@@ -13,6 +13,7 @@ class GRUPolicy(Policy):
     def __init__(self, layout: Layout, hidden: int = 32, cells: int = 16) -> None:
         """Make the layers."""
         super().__init__(layout)
+        require_sizes(hidden=hidden, cells=cells)
         self.hidden = nn.Linear(layout.size, hidden)
         self.memory = nn.GRU(hidden, cells)
         self.output = nn.Linear(hidden + cells, 1)

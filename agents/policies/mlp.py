@@ -5,12 +5,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agents.policies import Policy
+from agents.policies import Policy, require_sizes
 from neat_env.tasks import Layout
 
 _DECAYS = (0.0, 0.6, 0.9)
 _LEAK = 0.1
-_PREDICTABLE = ("position", "condition", "position_by_condition", "match_average")
+_PREDICTABLE = ("position", "condition", "position_by_condition", "match_average", "alpha")
 """Slices whose past adds nothing to their present."""
 
 
@@ -22,6 +22,7 @@ class MLPPolicy(Policy):
     def __init__(self, layout: Layout, hidden: int = 16, vector_scale: float = 0.25) -> None:
         """Bring each slice within 1, and shrink those that are vectors: their many weights add mostly noise."""
         super().__init__(layout)
+        require_sizes(hidden=hidden)
         bounds = np.maximum(-layout.per_column("low"), layout.per_column("high"))
         scale = np.where(layout.per_column("size") > 1, vector_scale, 1) / np.nan_to_num(bounds, posinf=1).clip(min=1)
         self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))

@@ -8,7 +8,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
-from agents.policies import Policy
+from agents.policies import Policy, require_sizes
 from neat_env.tasks import Layout
 
 _GREED = 1e6
@@ -23,6 +23,7 @@ class SB3Policy(Policy):
     def __init__(self, layout: Layout, hidden: int = 64, layers: int = 1, **arguments: Any) -> None:
         """Build the network, and keep the ``policy_kwargs`` with which an algorithm builds its like."""
         super().__init__(layout)
+        require_sizes(hidden=hidden)
         self.arguments = {"net_arch": [hidden] * layers, "activation_fn": nn.ReLU, **arguments}
         self.net = self.net_class(layout.space(), Discrete(2), lambda _: 0.0, **self.arguments)
 
@@ -45,6 +46,7 @@ class Recurrent(ActorCritic):
 
     def __init__(self, layout: Layout, hidden: int = 32, layers: int = 0, cells: int = 32) -> None:
         """An LSTM for the actor and one for the critic, each under ``layers`` hidden layers."""
+        require_sizes(cells=cells)
         super().__init__(layout, hidden, layers, lstm_hidden_size=cells)
 
     def forward(self, observations: Tensor, state: Any = None) -> tuple[Tensor, Any]:

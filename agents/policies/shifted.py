@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from agents.policies import Policy
+from agents.policies.placing import device_of
 
 
 class Shifted(Policy):
@@ -17,7 +18,7 @@ class Shifted(Policy):
         """Share the policy's weights."""
         super().__init__(policy.layout)
         self.policy, self.training = policy, policy.training
-        self.register_buffer("shift", torch.tensor(shift))
+        self.register_buffer("shift", torch.tensor(shift, device=device_of(policy)))
 
     def forward(self, observations: Tensor, state: Any = None) -> tuple[Tensor, Any]:
         """The state is the other policy's."""

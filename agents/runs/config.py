@@ -8,6 +8,7 @@ from agents.environment import Environment
 from agents.learners import Agent
 from agents.plugins import AGENTS, POLICIES, TASKS
 from agents.policies import Policy
+from agents.policies.placing import placed
 from neat_env import InputError
 from neat_env.envs.prices import Multiplier
 from neat_env.settings import parse_assignments, require_positive, settings_of
@@ -30,6 +31,8 @@ class RunConfig:
     alpha: float | None = None
     fixation_rate: float | None = None
     """With no ``alpha``, the run searches for the one that gives this rate."""
+    alpha_range: tuple[float, float] | None = None
+    """In place of ``alpha``: each episode draws one, and the policy sees it."""
     seed: int = 0
     steps: int | None = None
     seconds: float | None = None
@@ -82,6 +85,12 @@ class RunConfig:
         )
 
     def _completed_alpha(self, agent: type[Agent], code: Sequence[str]) -> float | None:
+        if self.alpha_range:
+            if self.alpha is not None or self.fixation_rate is not None:
+                raise InputError("give only one of --alpha, --alpha-range and --fixation-rate")
+            if agent.sets_own_rate:
+                raise InputError(f"{self.agent} cannot see alpha: use --alpha-range with an agent that learns")
+            return None
         if self.fixation_rate is None or agent.sets_own_rate:
             return TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha
         if self.alpha is not None:
@@ -90,24 +99,35 @@ class RunConfig:
             raise InputError("a learner's fixation rate must be above 0 and below 1; --agent random can have either")
         return None
 
-    def make_environment(self, modules: str | None, code: Sequence[str]) -> Environment:
+    def make_environment(self, modules: str | None, code: Sequence[str], device: str | None = None) -> Environment:
         """The training environment."""
         task = TASKS.load(self.task, code)
         alpha = Multiplier(task.default_alpha) if self.searches else self.alpha
-        return Environment(task, alpha, self.condition, self.data, "train", modules, self.observe, self.fixation_rate)
+        return Environment(
+            task,
+            alpha,
+            self.condition,
+            self.data,
+            "train",
+            modules,
+            self.observe,
+            self.fixation_rate,
+            self.alpha_range,
+            device,
+        )
 
     def make_policy(self, layout: Layout, code: Sequence[str]) -> Policy:
         """An untrained policy."""
         options = {k.removeprefix(_POLICY_PREFIX): v for k, v in self.settings.items() if k.startswith(_POLICY_PREFIX)}
-        if negative := [key for key, value in options.items() if key in ("hidden", "cells") and value < 1]:
-            raise InputError(f"{_POLICY_PREFIX}{negative[0]} must be at least 1")
         policy = POLICIES.load(self.policy, code)
         if unknown := options.keys() - settings_of(policy).keys():
             raise InputError(f"the run sets {_POLICY_PREFIX}{min(unknown)}, which {policy.__name__} does not take")
         return policy(layout, **options)
 
     def make_agent(self, environment: Environment, code: Sequence[str]) -> Agent:
-        """An untrained agent."""
+        """An untrained agent, on the environment's device."""
+        if self.alpha_range and environment.alpha is not None:
+            environment = replace(environment, alpha=None)
         agent = AGENTS.load(self.agent, code)
         settings = agent.Settings(**{k: v for k, v in self.settings.items() if not k.startswith(_POLICY_PREFIX)})
-        return agent(environment, self.make_policy(environment.layout, code), settings)
+        return agent(environment, placed(self.make_policy(environment.layout, code), environment.device), settings)

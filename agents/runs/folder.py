@@ -14,6 +14,7 @@ import torch
 from agents.environment import Environment
 from agents.learners import Agent
 from agents.policies import Policy
+from agents.policies.placing import placed
 from agents.policies.shifted import Shifted
 from agents.runs.config import RunConfig
 from agents.runs.search import RateSearch
@@ -94,9 +95,9 @@ class Run:
         try:
             stored = json.loads(file.read_text("utf-8-sig"))
             if (found := stored["format_version"]) == FORMAT_VERSION:
-                config = RunConfig(**{**stored["config"], "observe": tuple(stored["config"]["observe"])})
+                config = RunConfig(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored["config"].items()})
                 return cls(folder, config, Origin(**stored["origin"]))
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{file} is damaged, or is not a run's ({error!r})") from None
         raise InputError(f"{file} has format version {found}, and this release reads {FORMAT_VERSION}: upgrade NEAT")
 
@@ -106,11 +107,14 @@ class Run:
         write_atomically(self.folder / CONFIG, (json.dumps(stored, indent=2) + "\n").encode())
 
     def environment(self, code: Sequence[str] = (), **changes: Any) -> Environment:
-        """The environment that the run learned in, with any ``changes``. After a search it has the alpha found."""
+        """The environment that the run learned in, with any ``changes``.
+
+        Unless they give ``alpha``, it has the one that the run's search found, or one of the run's range.
+        """
         if self.config.searches and (self.folder / CHECKPOINT).exists() and (search := self.progress().search):
             changes = {"alpha": Multiplier(search.found)} | changes
         modules = str(self.folder / MODULES) if self.origin.own_modules else None
-        environment = replace(self.config.make_environment(modules, code), **changes)
+        environment = replace(self.config.make_environment(modules, code), **changes).at_one_alpha()
         if environment.fingerprint != self.origin.modules:
             raise InputError(f"{self.folder} was trained with other modules than {modules or 'the shipped ones'}")
         return environment
@@ -130,7 +134,7 @@ class Run:
 
     def load_policy(self, environment: Environment, code: Sequence[str] = ()) -> Policy:
         """The trained policy. ``code`` names the ``FILE.py:CLASS`` of a user's own."""
-        policy = self.config.make_policy(environment.layout, code)
+        policy = placed(self.config.make_policy(environment.layout, code), environment.device)
         search = Progress.of(self._load_into(policy)["progress"]).search
         return (Shifted(policy, search.shift) if search and search.shift else policy).eval()
 

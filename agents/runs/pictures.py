@@ -28,7 +28,7 @@ class Pictures:
 
     def __init__(self, environment: Environment, policy: Policy) -> None:
         """Start with no points."""
-        self._environment, self._policy = environment, policy
+        self._environment, self._policy = environment.at_one_alpha(), policy
         self._paths: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def note(self, by_condition: Mapping[str, Episodes]) -> None:

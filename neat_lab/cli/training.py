@@ -21,7 +21,7 @@ from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.comparison import comparison_text
 
 _REGISTRIES = {"agent": AGENTS, "policy": POLICIES, "task": TASKS}
-_PLAIN = ("preset", "condition", "alpha", "fixation_rate", "seed", "steps", "seconds", "threads")
+_PLAIN = ("preset", "condition", "alpha", "alpha_range", "fixation_rate", "seed", "steps", "seconds", "threads")
 
 
 def main(options: Options, command: list[str]) -> None:
@@ -30,12 +30,12 @@ def main(options: Options, command: list[str]) -> None:
     code = list(own.values())
     if options.resume:
         run = _resumed(options, code)
-        config, environment = run.config, run.environment(code)
+        config, environment = run.config, run.environment(code, device=options.device)
         if environment.corpus.fingerprint != run.origin.corpus:
             raise InputError(f"{config.data} has changed since {run.folder} began")
     else:
         config = RunConfig(**_given(options)).completed(options.assignments, code)
-        environment = config.make_environment(str(options.modules) if options.modules else None, code)
+        environment = config.make_environment(str(options.modules) if options.modules else None, code, options.device)
     set_up_torch(config.threads)
     torch.manual_seed(config.seed)
     agent = config.make_agent(environment, code)
@@ -53,7 +53,7 @@ def main(options: Options, command: list[str]) -> None:
     if progress.search:
         print(f"{progress.search.summary()}\n", flush=True)
     try:
-        results = evaluate([run], limit=environment.task.quick_sample, code=code)
+        results = evaluate([run], limit=environment.task.quick_sample, code=code, device=options.device)
         print(comparison_text(results, intervals=False), flush=True)
     except InputError as error:
         say(f"The run is saved, but was not evaluated: {error}")

@@ -37,7 +37,11 @@ class Options(OutputOptions):
     """The price of reading a whole text, in nats. (default: 2.25)"""
     fixation_rate: Annotated[float | None, shown("R")] = None
     """The fraction of words to read, in place of --alpha: the run finds the alpha that gives it."""
+    alpha_range: Annotated[tuple[float, float] | None, shown("LOW HIGH")] = None
+    """In place of --alpha: each text draws an alpha, which the policy sees, so that it learns a whole frontier."""
     steps: Annotated[int | None, shown("N")] = None
     """Stop after this many words. (default: about a minute's worth)"""
     seconds: Annotated[float | None, shown("S")] = None
     """Stop after this much training time."""
+    device: Annotated[str, shown("auto|cpu|cuda")] = "auto"
+    """Where to compute. auto takes a GPU only for networks large enough to gain by it. (default: auto)"""
