@@ -1,7 +1,7 @@
 """Letting a policy read texts. Training, evaluation and pictures all use this one ``rollout``."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +37,12 @@ class Episodes:
     def __getitem__(self, chosen: Any) -> Self:
         """The episodes at an index array, a slice or a mask."""
         return type(self)(**{name: column[chosen] for name, column in vars(self).items()})
+
+    def repriced(self, factor: float) -> Self:
+        """The same readings, had alpha been ``factor`` times what it was."""
+        loss = np.where(np.isnan(self.task_loss), 0, self.task_loss)
+        reward = factor * (self.reward + loss) - loss
+        return replace(self, reward=reward, cost_per_fixation=factor * self.cost_per_fixation)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

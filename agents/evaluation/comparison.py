@@ -3,11 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from agents.evaluation.results import Result
+from agents.evaluation.results import Result, Setting
 
 RESAMPLES = 2000
 
@@ -36,10 +36,30 @@ class Summary:
 def compare(results: Sequence[Result], group_seeds: bool = True) -> list[list[Summary]]:
     """A block for each setting and condition: its runs, best first, and then the baselines."""
     blocks: defaultdict[Hashable, defaultdict[Hashable, list[Result]]] = defaultdict(lambda: defaultdict(list))
-    for result in results:
+    for result in _seeds_at_one_alpha(results) if group_seeds else results:
         reader = _recipe(result) if group_seeds else result.run and result.run.folder
         blocks[result.setting, result.condition][result.baseline, reader].append(result)
     return [_summarise(list(groups.values())) for groups in blocks.values()]
+
+
+def _seeds_at_one_alpha(results: Sequence[Result]) -> list[Result]:
+    """Seeds that searched for alpha each found their own. To share a row, all are charged the median one."""
+    found: defaultdict[Hashable, set[Setting]] = defaultdict(set)
+    for result in results:
+        if result.run and result.run.config.searches:
+            found[_recipe(result), replace(result.setting, alpha=None)].add(result.setting)
+    moved = []
+    for result in results:
+        own = result.setting
+        seeds = sorted(found.get((_recipe(result), replace(own, alpha=None)), [own]), key=lambda s: s.alpha or 0)
+        median = seeds[len(seeds) // 2]
+        if median == own or not own.alpha:
+            moved.append(result)
+        else:
+            episodes = result.episodes.repriced((median.alpha or 0) / own.alpha)
+            moved.append(replace(result, setting=median, episodes=episodes))
+    left = {result.setting for result in results if result.run} - {result.setting for result in moved if result.run}
+    return [result for result in moved if result.setting not in left]
 
 
 def _recipe(result: Result) -> str | None:

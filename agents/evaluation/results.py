@@ -93,7 +93,7 @@ def evaluate(
             if (key := (replace(setting, alpha=None), condition)) not in read_whole:
                 read_whole[key] = _fixed_baselines(environment, examples, condition, seed)
             for name, episodes in read_whole[key].items():
-                results.append(Result(name, None, setting, condition, _charged(episodes, setting.alpha or 0), texts))
+                results.append(Result(name, None, setting, condition, episodes.repriced(setting.alpha or 0), texts))
     return results
 
 
@@ -130,10 +130,3 @@ def _fixed_baselines(environment: Environment, examples: np.ndarray, condition: 
     undefined = np.full(len(examples), np.nan)  # a guess counts the names in the whole text, and has no loss
     guess = replace(whole, is_success=guesses.astype(float), reward=undefined, task_loss=undefined)
     return {"read-all": whole, "guess": guess}
-
-
-def _charged(episodes: Episodes, alpha: float) -> Episodes:
-    """Episodes that were charged an alpha of 1, at another."""
-    loss = np.nan_to_num(episodes.task_loss, posinf=np.inf)
-    reward = alpha * (episodes.reward + loss) - loss
-    return replace(episodes, reward=reward, cost_per_fixation=alpha * episodes.cost_per_fixation)

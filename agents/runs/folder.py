@@ -95,8 +95,8 @@ class Run:
         try:
             stored = json.loads(file.read_text("utf-8-sig"))
             if (found := stored["format_version"]) == FORMAT_VERSION:
-                config = RunConfig(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored["config"].items()})
-                return cls(folder, config, Origin(**stored["origin"]))
+                pairs = {key: tuple(value) for key, value in stored["config"].items() if isinstance(value, list)}
+                return cls(folder, RunConfig(**stored["config"] | pairs), Origin(**stored["origin"]))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{file} is damaged, or is not a run's ({error!r})") from None
         raise InputError(f"{file} has format version {found}, and this release reads {FORMAT_VERSION}: upgrade NEAT")

@@ -53,7 +53,13 @@ def main(options: Options, command: list[str]) -> None:
     if progress.search:
         print(f"{progress.search.summary()}\n", flush=True)
     try:
-        results = evaluate([run], limit=environment.task.quick_sample, code=code, device=options.device)
+        results = evaluate(
+            [run],
+            limit=environment.task.quick_sample,
+            code=code,
+            alphas=config.alpha_range or (),
+            device=options.device,
+        )
         print(comparison_text(results, intervals=False), flush=True)
     except InputError as error:
         say(f"The run is saved, but was not evaluated: {error}")
