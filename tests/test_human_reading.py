@@ -40,7 +40,7 @@ def test_measures_round_trip_and_give_texts_that_join(command, tmp_path):
 
 
 def test_stimuli_supply_the_words_that_nobody_has_a_row_for(tmp_path, capsys):
-    file = written(tmp_path / "t.csv", HEADER + "a,1,0,the,200\na,1,2,sat,0\n")
+    file = written(tmp_path / "t.csv", HEADER + "a,1.0,0,the,200\na,1.0,2,sat,0\n")
     assert load_corpus(file).texts == [["the", "sat"]]
     assert "1 words of the texts are in no row" in capsys.readouterr().err
     stimuli = pd.DataFrame({"text_id": [1, 2], "text": ["The cat sat.", "Unread."], "kind": ["x", "y"]})
@@ -63,6 +63,7 @@ def test_stimuli_supply_the_words_that_nobody_has_a_row_for(tmp_path, capsys):
         (HEADER + "a,1,0,x,1\na,1,1,y,-2", "t.csv, line 3: first_pass_ms is a time"),
         (HEADER + "a,1,0.5,x,1", "t.csv, line 2: word_index must be a whole number"),
         (HEADER + "a,1,,x,1", "t.csv, line 2: word_index must be 0 or more"),
+        (HEADER + "a,1,0,,1", "t.csv: the column of words is empty"),
         (HEADER + ",1,0,x,1", "t.csv, line 2: subject must name something"),
     ],
 )

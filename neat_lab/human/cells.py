@@ -58,6 +58,11 @@ def with_names(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.assign(**{name: frame[name].astype("str").fillna("") for name in names})
     for name in (name for name in TRIAL if name in frame):
         refuse(frame, frame[name].eq(""), name, "must name something")
+    for name in set(names) - {"word"}:
+        if all(re.fullmatch(r"\d+\.0", cell) for cell in frame[name].unique()):  # whole numbers, saved as floats
+            frame[name] = frame[name].str.removesuffix(".0")
+    if "word" in frame and frame["word"].eq("").all():
+        raise InputError(f"{source_of(frame)}: the column of words is empty")
     return frame
 
 

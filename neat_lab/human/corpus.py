@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -13,11 +13,11 @@ from neat_env import InputError
 from neat_lab.frames import numbers, source_of
 from neat_lab.human import cells, files, fixations, natural_stories, regions, reports
 from neat_lab.human.cells import TRIAL, WORD
-from neat_lab.human.formats import FIXATION_FIELDS, TIMES, Format, Table
+from neat_lab.human.formats import TIMES, Table
 from neat_lab.human.natural_stories import Alignment
-from neat_lab.human.tags import with_tags
-from neat_lab.human.words import report_gaps, with_stimuli, word_table, words_in
-from neat_lab.stimuli import WORD_COLUMNS, Stimuli, words_of
+from neat_lab.human.sources import read_fixations, read_stimuli, read_word_rows
+from neat_lab.human.words import report_gaps, with_stimuli, words_in
+from neat_lab.stimuli import WORD_COLUMNS, Stimuli
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -82,19 +82,14 @@ def load_corpus(
     """
     source, columns = _source(path), dict(columns or {})
     spec = files.choose_format(source, format)
-    words = _stimuli(source, spec, stimuli)
+    words = read_stimuli(source, spec, stimuli)
     if spec.fixations:
-        of_fixations, of_areas = _shared_out(columns, spec)
-        events = _read(source, spec.fixations, of_fixations, encoding, ["subject", "duration_ms"], spec.is_report)
-        if shown := _areas(source, spec, areas):
-            rows = _word_rows(_read(*shown, of_areas, encoding, ["subject", "word"], spec.is_report), spec)
-        else:
-            rows = _trial_rows(events, words, spec)
+        shown = None if areas is None else _source(areas)
+        events, rows = read_fixations(source, shown, spec, columns, encoding, words)
+    elif areas is not None:
+        raise InputError("--areas goes with a table of fixations: give --format eyelink-fixations or fixations")
     else:
-        if areas is not None:
-            raise InputError("--areas goes with a table of fixations: give --format eyelink-fixations or fixations")
-        required = ["subject", *["word"] * (words is None)]
-        rows = _word_rows(_read(source, files.main_table(spec), columns, encoding, required, spec.is_report), spec)
+        rows = read_word_rows(source, spec, columns, encoding, needs_word=words is None)
     if words is None:
         words = words_in(rows)
         report_gaps(words)
@@ -134,91 +129,11 @@ def _source(path: Source) -> Path | pd.DataFrame:
     return path if isinstance(path, pd.DataFrame) else Path(path)
 
 
-def _read(
-    source: Path | pd.DataFrame,
-    table: Table,
-    columns: Mapping[str, str],
-    encoding: str | None,
-    required: Sequence[str],
-    is_report: bool,
-) -> pd.DataFrame:
-    """A lab's own report need not name its texts."""
-    table = replace(files.mapped(table, columns), encoding=encoding or table.encoding)
-    is_named = not is_report or bool(table.files) or "text_id" in columns
-    found = source if isinstance(source, pd.DataFrame) else [source] if source.is_file() else files.find(source, table)
-    if not len(found):
-        raise InputError("the table has no rows" if isinstance(source, pd.DataFrame) else f"no file at {source}")
-    return cells.with_names(files.read_table(found, table, [*required, *columns, *["text_id"] * is_named]))
-
-
-def _shared_out(columns: Mapping[str, str], spec: Format) -> tuple[dict[str, str], dict[str, str]]:
-    """The user's columns in the table of fixations, and in that of areas. A report's texts are named in the latter."""
-    own = {*FIXATION_FIELDS, "trial"} - ({"text_id"} if spec.is_report else set())
-    files.mapped(files.main_table(spec), columns)  # refuses an unknown field
-    declared = spec.rows.columns if spec.rows else {}
-    both = {
-        name: f"{columns[name]}|{declared[name]}" for name in (*TRIAL, "trial") if name in columns and name in declared
-    }
-    of_areas = {name: column for name, column in columns.items() if name not in own}
-    return {name: column for name, column in columns.items() if name in own}, both | of_areas
-
-
-def _areas(source: Path | pd.DataFrame, spec: Format, areas: Source | None) -> tuple[Path | pd.DataFrame, Table] | None:
-    """Where the words of each trial are listed, if anywhere."""
-    if spec.rows and areas is not None:
-        return _source(areas), spec.rows
-    if spec.rows and isinstance(source, Path) and files.find(source, spec.rows):
-        return source if source.is_dir() else source.parent, spec.rows
-    return None
-
-
-def _stimuli(source: Path | pd.DataFrame, spec: Format, stimuli: Stimuli | None) -> pd.DataFrame | None:
-    """The user's texts, or else those in the corpus's files, with any tags that it has."""
-
-    def beside(table: Table | None) -> pd.DataFrame | None:
-        if table and isinstance(source, Path) and (found := files.find(source, table)):
-            return files.read_table(found, table, list(table.columns))
-        return None
-
-    if stimuli is not None:
-        words = word_table(words_of(stimuli))
-    elif (texts := beside(spec.stimuli)) is not None:
-        words = word_table(words_of(texts[["text_id", "text"]]) if "text" in texts else texts)
-    else:
-        return None
-    words.attrs = {}  # its rows need not be a file's lines
-    return words if (tags := beside(spec.tags)) is None else with_tags(words, tags)
-
-
 def _with_versions(words: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """The stimuli, and the words of a report's further versions of them."""
     names = rows["text_id"]
     others = names.str.contains(reports.VERSION, regex=False) & ~names.isin(words["text_id"].unique())
     return pd.concat([words, words_in(rows[others])], ignore_index=True) if others.any() else words
-
-
-def _word_rows(rows: pd.DataFrame, spec: Format) -> pd.DataFrame:
-    if spec.is_report:
-        rows = reports.with_texts(cells.with_word_index(reports.numbered_areas(rows)))
-    else:
-        rows = cells.with_word_index(rows)
-        cells.refuse_duplicates(rows, [*TRIAL, "word_index"], ". A table of fixations needs --format fixations")
-    return reports.with_lines(cells.in_order(rows, [*TRIAL, "word_index"]))
-
-
-def _trial_rows(events: pd.DataFrame, words: pd.DataFrame | None, spec: Format) -> pd.DataFrame:
-    """A row for each word of each trial that has fixations."""
-    if words is None or "text_id" not in events:
-        need = "--areas, the interest-area report" if spec.is_report else "--stimuli or --areas"
-        need = f"{spec.stimuli.files[0]} beside it" if spec.stimuli else need
-        raise InputError(f"{source_of(events)} does not show the words that were skipped, so it needs {need}")
-    cells.refuse(events, ~events["text_id"].isin(words["text_id"].unique()), "text_id", "must be one of the stimuli")
-    if "trial" in events:
-        trials = events.drop_duplicates([*TRIAL, "trial"])
-        cells.refuse_duplicates(trials, TRIAL, ", in another trial. Give each reading its own text_id")
-    rows = events[TRIAL].drop_duplicates().merge(words[list(WORD_COLUMNS)])
-    rows.attrs = {}
-    return cells.in_order(rows, [*TRIAL, "word_index"])
 
 
 def _is_natural_stories(rows: pd.DataFrame, table: Table) -> bool:

@@ -22,7 +22,7 @@ _CHANGE = 0.05
 """Cost 3: for successive fixations on different lines. Reading starts from the first."""
 _FAR = 0.75
 """Cost 5 stops growing here, and the fixation counts as off the text, so that a glance away moves nothing."""
-_SLIP = 0.1
+_SLIP = 2.0
 """For the square of each of two terms by which drift changes in time, as when the head slips. The paper has none."""
 
 _STARTS = [

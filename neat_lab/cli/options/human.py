@@ -18,7 +18,7 @@ class Options(ReadingOptions):
     """A corpus's file or folder, or a table of subject, text_id, word_index, word and fixated."""
     run: Annotated[Path | None, shown("RUN")] = None
     """The run to test. (default: the shipped Memorize policy)"""
-    neat: bool = True
+    neat: Annotated[bool, shown("")] = True
     """Test no run: only your predictors and the baselines."""
     predictor: Annotated[UseAppendAction[list[list[str]]], shown("COLUMN")] = field(default_factory=list)
     """Also test these columns of PATH or of --join."""

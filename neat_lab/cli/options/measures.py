@@ -22,13 +22,13 @@ class ReadingOptions:
     """A table of text_id and text, which words are checked against. | marks regions."""
     areas: Annotated[Path | None, shown("FILE")] = None
     """The interest-area report that goes with a fixation report."""
-    alignment: Literal["corrected", "original", "as-is"] | None = None
+    alignment: Annotated[Literal["corrected", "original", "as-is"] | None, shown("corrected|original|as-is")] = None
     """For Natural Stories, whose releases from before 2025-05-12 are off by one word."""
     encoding: Annotated[str | None, shown("NAME")] = None
     """Such as utf-16 or cp1252. (default: UTF-8, or the corpus's own)"""
-    drift_correction: bool = True
+    drift_correction: Annotated[bool, shown("")] = True
     """Leave fixations on the words that the eye tracker gave them."""
-    pooling: bool = True
+    pooling: Annotated[bool, shown("")] = True
     """Keep short fixations as they are."""
 
 
