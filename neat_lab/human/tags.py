@@ -30,7 +30,7 @@ _EDGES = re.compile(r"^\W+|\W+$")
 def with_tags(words: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
     """Add ``pos`` from each text's line of Penn tags. Of the two tags of a contraction, it takes the first."""
     lines = dict(zip(tags["text_id"], tags.index, strict=True))
-    found = {}
+    found: dict[int, str] = {}
     for text, own in words[words["text_id"].isin(lines)].groupby("text_id")["word"]:
         line = [tag for tag in tags.at[lines[text], "tags"].split() if tag[0].isalpha()]
         sizes = pd.Series([1 + bool(_CLITIC.search(word)) for word in own], index=own.index)
