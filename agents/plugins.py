@@ -70,7 +70,11 @@ def _import(path: Path) -> ModuleType:
     return module
 
 
-TASKS = Registry("task", "neat_env.tasks:Task", {"qa": "neat_env.tasks.qa:QATask"})
+TASKS = Registry(
+    "task",
+    "neat_env.tasks:Task",
+    {"qa": "neat_env.tasks.qa:QATask", "memorize": "neat_env.tasks.memorize:MemorizeTask"},
+)
 
 POLICIES = Registry(
     "policy",
@@ -79,6 +83,7 @@ POLICIES = Registry(
         "trace": "agents.policies.mlp:TracePolicy",
         "mlp": "agents.policies.mlp:MLPPolicy",
         "logistic": "agents.policies.logistic:LogisticPolicy",
+        "attention": "agents.policies.attention:AttentionPolicy",
         "gru": "agents.policies.gru:GRUPolicy",
         "sb3-mlp": "agents.policies.sb3:ActorCritic",
         "sb3-q": "agents.policies.sb3:QNetwork",

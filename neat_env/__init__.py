@@ -1,4 +1,4 @@
-"""Reading as reinforcement learning. Importing this package registers ``NEAT/QA-v0`` with Gymnasium."""
+"""Reading as reinforcement learning. Importing this package registers its environments with Gymnasium."""
 
 from neat_env.errors import InputError
 from neat_env.registration import make_sb3_vec_env, register_task
@@ -6,3 +6,6 @@ from neat_env.registration import make_sb3_vec_env, register_task
 __all__ = ["InputError", "make_sb3_vec_env", "register_task"]
 
 register_task("NEAT/QA-v0", "neat_env.tasks.qa:QATask", env_class="neat_env.envs.qa:QAEnv")
+register_task(
+    "NEAT/Memorize-v0", "neat_env.tasks.memorize:MemorizeTask", env_class="neat_env.envs.memorize:MemorizeEnv"
+)

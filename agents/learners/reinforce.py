@@ -71,6 +71,31 @@ PAPER = {
 """Eq. 11-12 and section 8.1. The paper does not give its entropy weight, so that stays at the default."""
 
 
+MEMORIZE = {
+    "policy": "attention",
+    "steps": 2_000_000,
+    "texts": 32,
+    "learning_rate": 0.02,
+    "halving_words": 3e5,
+}
+"""The defaults for the Memorize task, whose rewards are sums over words."""
+
+MEMORIZE_HUMAN = {"steps": 8_000_000, "entropy": 3.0, "policy.bound": 2.7}
+"""Gives up some reward for graded probabilities, which fit people far better than a best policy's zeros and ones."""
+
+MEMORIZE_PAPER = {
+    "policy.equation_1": True,
+    "policy.vector_scale": 1.0,
+    "policy.state_scale": 1.0,
+    "baseline": "bilstm",
+    "learning_rate": 0.01,
+    "momentum": 0.0,
+    "entropy": 5.0,
+    "answerable_only": False,
+}
+"""Sections 4.3 and 5.1.1, over ``PAPER``."""
+
+
 def losses(
     logits: Tensor, readings: Readings, baseline: Baseline, settings: ReinforceSettings, per_word: bool = False
 ) -> dict[str, Tensor]:
@@ -106,6 +131,11 @@ class Reinforce(Agent):
 
     Settings = ReinforceSettings
     presets: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
+    task_defaults: ClassVar[dict[str, dict[str, Any]]] = {
+        "memorize": MEMORIZE,
+        "memorize/human": MEMORIZE_HUMAN,
+        "memorize/paper": MEMORIZE_PAPER,
+    }
 
     def __init__(self, environment: Environment, policy: Policy, settings: ReinforceSettings) -> None:
         """Make a lane for each reading, the baseline and the optimisers."""

@@ -59,10 +59,10 @@ class RunConfig:
         ``assignments`` are ``key=value``, and ``code`` holds the ``FILE.py:CLASS`` that the user named.
         """
         agent: type[Agent] = AGENTS.load(self.agent, code)
-        if self.preset and self.preset not in agent.presets:
-            raise InputError(
-                f"{self.agent} has no preset {self.preset!r}; it has: {', '.join(agent.presets) or 'none'}"
-            )
+        own = [key.partition("/")[2] for key in agent.task_defaults if key.startswith(f"{self.task}/")]
+        presets = sorted({*agent.presets, *own})
+        if self.preset and self.preset not in presets:
+            raise InputError(f"{self.agent} has no preset {self.preset!r}; it has: {', '.join(presets) or 'none'}")
         preset = {
             **agent.task_defaults.get(self.task, {}),
             **agent.presets.get(self.preset or "", {}),

@@ -32,7 +32,7 @@ def memorize_card(
         f"```sh\n{command}\n```\n\n"
         f"Settings: {', '.join(f'`{key}={value}`' for key, value in asdict(settings).items())}.\n\n"
         f"## Nats a word on validation text\n\n{table}\n\n"
-        f"From {_SEQUENCES} sequences of {PASSAGE_WORDS} words. The decoder's are at rate {_RATE}, with no letters shown.\n"
+        f"From {_SEQUENCES} runs of {PASSAGE_WORDS} words. The decoder's are at rate {_RATE}, showing no letters.\n"
     )
 
 

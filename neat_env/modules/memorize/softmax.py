@@ -34,7 +34,7 @@ class FactoredSoftmax(nn.Module):
         self.classes = nn.Linear(embeddings.embedding_dim, CLASSES)
 
     def nats(self, queries: Tensor, words: Tensor, shown: Tensor | None = None) -> Tensor:
-        """``[N]``, for ``queries[N, P]``, ``words[N, COLUMNS]`` and the letters ``shown[N]``, 0 for the length alone."""
+        """``[N]``, for ``queries[N, P]``, ``words[N, COLUMNS]`` and the letters ``shown[N]``; 0 is the length."""
         group, logits = words[:, CLASS].long(), self.classes(queries)
         if shown is None:
             class_nats = functional.cross_entropy(logits, group, reduction="none")

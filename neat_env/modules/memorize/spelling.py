@@ -20,9 +20,9 @@ _SMOOTHING = 10
 
 
 def split_word(word: str) -> tuple[str, str, str]:
-    """The punctuation before, the word itself, and the punctuation after.
+    r"""The punctuation before, the word itself, and the punctuation after.
 
-    >>> split_word('"Don’t!"'), split_word("--")
+    >>> split_word('"Don\u2019t!"'), split_word("--")
     (('"', "Don't", '!"'), ('', '--', ''))
     """
     word = unicodedata.normalize("NFC", word).replace("’", "'")
