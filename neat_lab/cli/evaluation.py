@@ -7,23 +7,37 @@ from pathlib import Path
 from agents.evaluation.results import evaluate
 from agents.runs.folder import CONFIG, Run
 from neat_env import InputError
+from neat_env.progress import say
 from neat_lab.cli.options.evaluation import Options
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.comparison import comparison_rows, comparison_text, write_episodes
+from neat_lab.report.page import check_destination
+from neat_lab.report.runs_page import write_report
+from neat_lab.sweeps.folder import has_begun
 
 
 def main(options: Options, command: list[str]) -> None:
     """Print the comparison."""
     if options.seed < 0 or (options.limit is not None and options.limit < 1):
         raise InputError("--seed must be zero or more, and --limit at least 1")
-    if options.episodes and not options.episodes.parent.is_dir():
-        raise InputError(f"no folder {options.episodes.parent} to write {options.episodes.name} in")
+    if options.examples and not options.report:
+        raise InputError("--examples chooses the texts on the page, so it needs --report; for fewer texts, use --limit")
+    if options.report and options.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report writes a page, so its name must end in .html, unlike {options.report}")
+    check_destination(options.episodes)
+    check_destination(options.report)
     set_up_torch()
     code = options.policy + options.task
-    results = evaluate(_open_runs(options.runs), options.data, options.split, options.limit, options.seed, code)
+    runs = _open_runs(options.runs)
+    results = evaluate(
+        runs, options.data, options.split, options.limit, options.seed, code, options.alpha, options.device
+    )
     print(json.dumps(comparison_rows(results), indent=2) if options.json else comparison_text(results))
     if options.episodes:
         write_episodes(results, options.episodes)
+    if options.report:
+        write_report(results, options.report, code, options.examples, options.seed)
+        say(f"The page, with its figures beside it: {options.report}")
 
 
 def _open_runs(paths: Sequence[Path]) -> list[Run]:
@@ -33,5 +47,8 @@ def _open_runs(paths: Sequence[Path]) -> list[Run]:
     folders: dict[Path, Path] = {}
     for path in paths:
         inside = [] if (path / CONFIG).exists() else [file.parent for file in sorted(path.glob(f"*/{CONFIG}"))]
-        folders |= {folder.resolve(): folder for folder in inside or [path]}
+        begun = [folder for folder in inside if has_begun(folder)]
+        if begun and len(begun) < len(inside):
+            say(f"Left out, as they have learned nothing yet: {', '.join(str(f) for f in inside if f not in begun)}")
+        folders |= {folder.resolve(): folder for folder in begun or inside or [path]}
     return [Run.open(folder) for folder in folders.values()]

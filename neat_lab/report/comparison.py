@@ -9,19 +9,31 @@ from typing import Any
 import pandas as pd
 
 from agents.evaluation.comparison import Estimate, Summary, compare
-from agents.evaluation.results import Result
+from agents.evaluation.results import Result, Setting
 from agents.plugins import shown_name
 from agents.runs.config import RunConfig
 from neat_lab.frames import write_csv
-from neat_lab.report.tables import markdown_table
+from neat_lab.report.tables import frame_table
 
 _EPISODE_COLUMNS = ("example", "reward", "task_loss", "is_success", "fixation_rate")
+INTERVALS = "Brackets are 95% bootstrap intervals over texts and seeds; differences are paired by text."
 
 
 def comparison_text(results: Sequence[Result], intervals: bool = True) -> str:
     """A Markdown table for each setting, with seeds grouped. Rewards are ranked within one table only."""
+    tables = comparison_tables(results, intervals)
+    parts = [f"{title}\n\n{frame_table(table)}" for title, table in tables]
+    if intervals:
+        parts.append(INTERVALS)
+    if len(tables) > 1:
+        parts.append("The tables differ in task, data, modules or alpha, so their rewards cannot be compared.")
+    return "\n\n".join(parts)
+
+
+def comparison_tables(results: Sequence[Result], intervals: bool = True) -> list[tuple[str, pd.DataFrame]]:
+    """Each setting's description, and its table of text."""
     names = reader_names(results)
-    tables: dict[Any, list[list[str]]] = {}
+    tables: dict[Setting, list[list[str]]] = {}
     for block in compare(results):
         rows = tables.setdefault(block[0].results[0].setting, [])
         for summary in block:
@@ -30,24 +42,22 @@ def comparison_text(results: Sequence[Result], intervals: bool = True) -> str:
             if first.baseline:
                 several = len({names[s.results[0].run.folder] for s in block if s.results[0].run}) > 1
                 name = first.baseline + (f" (as {name})" if name and several else "")
-            cells = [_cell(e, intervals) for e in (summary.accuracy, summary.fixation_rate, summary.reward)]
+            cells = [estimate_text(e, intervals) for e in (summary.accuracy, summary.fixation_rate, summary.reward)]
             if intervals:
                 seeds = str(len(summary.results)) if first.run else ""
-                cells = [seeds, *cells, "" if summary is block[0] else _cell(summary.difference, intervals)]
+                cells = [seeds, *cells, "" if summary is block[0] else estimate_text(summary.difference)]
             rows.append([first.condition, name, *cells])
     measures = ["accuracy", "fixation rate", "reward"]
     header = ["condition", "agent", *(["seeds", *measures, "reward - best run's"] if intervals else measures)]
-    sizes = {result.setting: len(result.episodes) for result in results}
-    parts = [
-        f"{shown_name(s.task)} on {s.data} ({s.split}, {sizes[s]:,} examples), alpha {s.alpha:g}, "
-        f"modules {s.modules[:8]}\n\n{markdown_table(header, rows)}"
-        for s, rows in tables.items()
-    ]
-    if intervals:
-        parts.append("Brackets are 95% bootstrap intervals over texts and seeds; differences are paired by text.")
-    if len(tables) > 1:
-        parts.append("The tables differ in task, data, modules or alpha, so their rewards cannot be compared.")
-    return "\n\n".join(parts)
+    examples = {result.setting: len(result.episodes) for result in results}
+    return [(describe(s, examples[s]), pd.DataFrame(rows, columns=header)) for s, rows in tables.items()]
+
+
+def describe(setting: Setting, examples: int) -> str:
+    """A setting in a line."""
+    parts = [f"{shown_name(setting.task)} on {setting.data} ({setting.split}, {examples:,} examples)"]
+    parts += [f"alpha {setting.alpha:g}"] if setting.alpha is not None else []
+    return ", ".join(parts + [f"modules {setting.modules[:8]}"] * bool(setting.modules))
 
 
 def comparison_rows(results: Sequence[Result]) -> list[dict[str, Any]]:
@@ -64,23 +74,30 @@ def write_episodes(results: Sequence[Result], file: Path) -> None:
     write_csv(pd.concat(parts), file)
 
 
-def reader_names(results: Sequence[Result]) -> dict[Path, str]:
+def reader_names(results: Sequence[Result], ignore: Sequence[str] = ()) -> dict[Path, str]:
     """By run folder: the agent's name, with whatever sets the run apart from that agent's other runs."""
     runs = {result.run.folder: result.run.config for result in results if result.run}
+    options = {folder: run_options(config) for folder, config in runs.items()}
     names = {}
     for folder, config in runs.items():
-        siblings = [other for other in runs.values() if (other.agent, other.preset) == (config.agent, config.preset)]
-        own, others = _options(config), [_options(other) for other in siblings]
+        siblings = [f for f, other in runs.items() if (other.agent, other.preset) == (config.agent, config.preset)]
+        own, others = options[folder], [options[other] for other in siblings]
         alike = [other for other in others if other["policy"] == own["policy"]]  # only they share policy settings
         differing = [k for k in own if any(o.get(k) != own[k] for o in (alike if k.startswith("policy.") else others))]
-        marks = [f"{key}={shown_name(str(own[key]))}" for key in differing if own[key] not in (None, "")]
+        marks = [
+            f"{key}={shown_name(str(own[key]))}"
+            for key in differing
+            if own[key] not in (None, "") and key not in ignore
+        ]
         names[folder] = " ".join([shown_name(config.agent), *([config.preset] if config.preset else []), *marks])
     return names
 
 
-def _options(config: RunConfig) -> dict[str, Any]:
+def run_options(config: RunConfig) -> dict[str, Any]:
+    """What may set a run apart from others of its agent, task, alpha and seed."""
     shown = ("policy", "data", "condition", "fixation_rate", "steps", "seconds", "threads")
-    return {key: getattr(config, key) for key in shown} | {"observe": ",".join(config.observe)} | config.settings
+    joined = {"observe": ",".join(config.observe), "alpha_range": "-".join(f"{a:g}" for a in config.alpha_range or ())}
+    return {key: getattr(config, key) for key in shown} | joined | config.settings
 
 
 def _identity(result: Result) -> dict[str, Any]:
@@ -107,7 +124,8 @@ def _defined(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-def _cell(estimate: Estimate, with_interval: bool) -> str:
+def estimate_text(estimate: Estimate, with_interval: bool = True) -> str:
+    """A mean, with its interval in brackets unless that is a point."""
     if math.isnan(estimate.mean):
         return ""
     varies = with_interval and estimate.high - estimate.low > 1e-9

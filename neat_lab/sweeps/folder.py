@@ -9,16 +9,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agents.environment import Environment
+from agents.plugins import AGENTS
 from agents.runs.config import RunConfig
 from agents.runs.folder import CHECKPOINT, CONFIG, Run
 from neat_env import InputError
+from neat_env.settings import settings_of
 from neat_env.storage import claim_folder, write_atomically
 from neat_lab.sweeps.scores import SCORES
 
 MARKER = "sweep.json"
 
 _BUDGETS = ("steps", "seconds")
-_FREE = ("threads", "device", "data", "settings")
+_FREE = ("threads", "data", "settings")
 """What may differ when a run goes on. The corpus is compared by its fingerprint, and the settings one by one."""
 
 
@@ -34,7 +36,10 @@ def open_runs(
     """Hold the folder against other sweeps, and give its runs. No run is written until all have proved good."""
     environments = {name: config.make_environment(modules, code) for name, config in configs.items()}
     for environment in environments.values():
-        environment.corpus  # noqa: B018 (it is prepared once, here, and bad options are refused)
+        environment.corpus  # noqa: B018 (it is prepared once, here, and a bad alpha or slice is refused)
+    for config in configs.values():
+        known = settings_of(settings := AGENTS.load(config.agent, code).Settings)
+        settings(**{key: value for key, value in config.settings.items() if key in known})
     claim_folder(folder, MARKER, "sweep", overwrite=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
@@ -44,7 +49,7 @@ def open_runs(
         kept = {
             name: _continued(Run.open(folder / name), config, environments[name])
             for name, config in configs.items()
-            if not overwrite and _has_begun(folder / name)
+            if not overwrite and has_begun(folder / name)
         }
         write_atomically(folder / MARKER, (json.dumps({"sweep": command}) + "\n").encode())
         runs = []
@@ -57,8 +62,8 @@ def open_runs(
         yield runs
 
 
-def _has_begun(folder: Path) -> bool:
-    """Whether there is a run with work in it, which other options must not replace."""
+def has_begun(folder: Path) -> bool:
+    """Whether a folder holds a run that has learned from any words."""
     return (folder / CONFIG).exists() and (folder / CHECKPOINT).exists() and Run.open(folder).progress().words > 0
 
 

@@ -1,0 +1,89 @@
+"""The points of the accuracy-economy frontier: each reader at each alpha or target rate, over its seeds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from agents.evaluation.comparison import Estimate, compare
+from agents.evaluation.results import Result, Setting
+from agents.runs.folder import Run
+from neat_lab.report.comparison import estimate_text, reader_names
+
+
+@dataclass(frozen=True)
+class Point:
+    """One reader's seeds, at one price, in one condition."""
+
+    reader: str
+    condition: str
+    alpha: float
+    """For runs that asked for a rate, the median of those that they found."""
+    target_rate: float | None
+    results: list[Result]
+    fixation_rate: Estimate
+    accuracy: Estimate
+    task_loss: Estimate
+    reward: Estimate
+
+    @property
+    def runs(self) -> list[Run]:
+        """A run for each seed."""
+        return [result.run for result in self.results if result.run]
+
+    @property
+    def price(self) -> str:
+        """What was asked of the runs."""
+        return f"alpha {self.alpha:g}" if self.target_rate is None else f"target rate {self.target_rate:g}"
+
+
+def by_frontier(results: Sequence[Result]) -> dict[Setting, list[Result]]:
+    """The results that can share a frontier, since their settings differ in alpha alone."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[replace(result.setting, alpha=None)].append(result)
+    return dict(groups)
+
+
+def frontier_points(results: Sequence[Result]) -> list[Point]:
+    """The runs' points, by reader and then by price, with 95% intervals over texts and seeds."""
+    names = reader_names(results, ignore=["fixation_rate"])
+    groups = defaultdict(list)
+    for result in results:
+        if result.run and not result.baseline:
+            config = result.run.config
+            setting = replace(result.setting, alpha=None) if config.searches else result.setting
+            groups[names[result.run.folder], config.fixation_rate, setting, result.condition].append(result)
+    points = []
+    for (reader, target, setting, condition), group in groups.items():
+        summary = compare(group)[0][0]
+        losses = [replace(r, setting=setting, episodes=replace(r.episodes, reward=r.episodes.task_loss)) for r in group]
+        measures = summary.fixation_rate, summary.accuracy, compare(losses)[0][0].reward, summary.reward
+        points.append(Point(reader, condition, summary.results[0].setting.alpha or 0, target, group, *measures))
+    readers = list(dict.fromkeys(point.reader for point in points))
+    return sorted(points, key=lambda p: (readers.index(p.reader), -(p.target_rate or 0), p.alpha))
+
+
+def has_accuracy(points: Sequence[Point]) -> bool:
+    """Whether the task has right answers. If not, its loss is shown instead."""
+    return not np.isnan(points[0].accuracy.mean)
+
+
+def points_table(points: Sequence[Point]) -> pd.DataFrame:
+    """A row of text for each point."""
+    measures = ["accuracy" if has_accuracy(points) else "task_loss", "fixation_rate", "reward"]
+    conditions = list(dict.fromkeys(point.condition for point in points))
+    rows = [
+        {
+            "condition": point.condition,
+            "agent": point.reader,
+            "target rate": None if point.target_rate is None else f"{point.target_rate:g}",
+            "alpha": f"{point.alpha:.4g}",
+            "seeds": len(point.results),
+            **{name.replace("_", " "): estimate_text(getattr(point, name)) for name in measures},
+        }
+        for point in sorted(points, key=lambda point: conditions.index(point.condition))
+    ]
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
