@@ -66,4 +66,5 @@ def _for_agents(
 def _name(config: RunConfig) -> str:
     agent = re.sub(r"[^\w-]", "_", shown_name(config.agent))
     price = f"alpha{config.alpha}" if config.fixation_rate is None else f"rate{config.fixation_rate}"
+    price = "alpha{:g}to{:g}".format(*config.alpha_range) if config.alpha_range else price
     return f"{agent}-{price.removesuffix('.0')}-seed{config.seed}"

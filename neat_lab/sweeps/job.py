@@ -1,6 +1,7 @@
 """What a worker does with one run, wherever it is."""
 
 import traceback
+from collections.abc import Generator
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
@@ -19,10 +20,15 @@ LOG = "log.txt"
 
 @dataclass(frozen=True)
 class Job:
-    """A run whose folder exists, and the ``FILE.py:CLASS`` of the user's own classes."""
+    """A run whose folder exists, the ``FILE.py:CLASS`` of the user's own classes, and the ``--device``."""
 
     run: Run
     code: tuple[str, ...]
+    device: str
+
+
+Ends = Generator[tuple[Job, str | None], None, None]
+"""Each job as it ends, with the cause of its failure, if any. Closing it stops the others."""
 
 
 def work(job: Job) -> str | None:
@@ -33,7 +39,7 @@ def work(job: Job) -> str | None:
         redirect_stderr(log),
     ):
         try:
-            _train_and_evaluate(job.run, job.code)
+            _train_and_evaluate(job.run, job.code, job.device)
         except (Exception, SystemExit) as error:  # users' code may raise anything
             traceback.print_exc()
             return cause(error)
@@ -46,15 +52,16 @@ def cause(error: BaseException) -> str:
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
 
 
-def _train_and_evaluate(run: Run, code: tuple[str, ...]) -> None:
+def _train_and_evaluate(run: Run, code: tuple[str, ...], device: str) -> None:
     set_up_torch(run.config.threads)
-    environment = run.environment(code)
+    environment = run.environment(code, device=device)
     if environment.corpus.fingerprint != run.origin.corpus:
         raise InputError(f"{run.config.data} has changed since the run began")
     torch.manual_seed(run.config.seed)
-    train(run, run.config.make_agent(environment, code))
+    if search := train(run, run.config.make_agent(environment, code)).search:
+        say(search.summary())
     try:
-        results = evaluate([run], limit=environment.task.quick_sample, code=code)
+        results = evaluate([run], limit=environment.task.quick_sample, code=code, device=device)
     except InputError as error:
         say(f"The run is saved, but was not evaluated: {error}")
         results = []

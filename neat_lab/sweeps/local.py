@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from queue import LifoQueue
@@ -12,15 +12,15 @@ from queue import LifoQueue
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
-from neat_lab.sweeps.job import Job, cause, work
+from neat_lab.sweeps.job import Ends, Job, cause, work
 
 DIED = "its process died, perhaps for want of memory"
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def run_locally(jobs: Sequence[Job], workers: int | None = None) -> Generator[tuple[Job, str | None], None, None]:
-    """Yield each job as it ends, with the cause of its failure, if any. By default every core is used.
+def run_locally(jobs: Sequence[Job], workers: int | None = None) -> Ends:
+    """Do ``workers`` jobs at a time; by default, as many as fill the cores.
 
     Each worker is a pool of one process, because a process that dies takes its whole pool's work with it.
     """

@@ -4,16 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from agents.evaluation.results import Result
 from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 from neat_env import InputError
+from neat_env.devices import choose_device
 from neat_env.progress import progress_bar, say
 from neat_env.text.sources import canonical_name
 from neat_lab.sweeps.folder import open_runs
-from neat_lab.sweeps.job import LOG, Job
+from neat_lab.sweeps.job import LOG, Ends, Job
 from neat_lab.sweeps.local import run_locally
 from neat_lab.sweeps.scores import has_scores, load_scores
 
@@ -48,32 +50,43 @@ def sweep(
     modules: str | None = None,
     code: Sequence[str] = (),
     workers: int | None = None,
+    ray: str | None = None,
+    device: str = "auto",
     overwrite: bool = False,
     command: str = "",
 ) -> Outcome:
     """Train each configuration, as ``grid`` gives them, in ``folder / name``. Finished runs are kept, others resumed.
 
-    ``workers`` limits the runs at a time. ``code`` names the ``FILE.py:CLASS`` of the user's own classes, and
-    ``command`` is recorded in each run.
+    ``workers`` limits the runs at a time on this machine; ``ray`` is the address of a cluster to use instead. ``code``
+    names the ``FILE.py:CLASS`` of the user's own classes, and ``command`` is recorded in each run.
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
+    if ray is None:
+        choose_device(device)
+        backend = partial(run_locally, workers=workers)
+    elif workers is None:
+        from neat_lab.sweeps.cluster import run_on_ray
+
+        backend = partial(run_on_ray, address=ray)
+    else:
+        raise InputError("--workers is for the local cores: on Ray, a run starts wherever there is a free CPU")
     configs = {name: replace(c, data=canonical_name(c.data)).completed([], code) for name, c in configs.items()}
     with open_runs(folder, configs, modules, code, command, overwrite) as runs:
-        jobs = [Job(run, tuple(code)) for run in runs if not has_scores(run)]
+        jobs = [Job(run, tuple(code), device) for run in runs if not has_scores(run)]
         say(f"Sweep folder: {folder}. Runs: {len(runs) - len(jobs)} finished, {len(jobs)} to do.")
-        failures = _work_through(jobs, workers) if jobs else {}
+        failures = _follow(backend(jobs), len(jobs)) if jobs else {}
         finished = [run for run in runs if run.folder not in failures]
         return Outcome(finished, load_scores(finished), failures)
 
 
-def _work_through(jobs: Sequence[Job], workers: int | None) -> dict[Path, str]:
-    """Do the jobs, saying how each ends, and return the failures."""
+def _follow(ends: Ends, total: int) -> dict[Path, str]:
+    """Say how each job ends, and return the failures."""
     failures = {}
-    with closing(run_locally(jobs, workers)) as ends, progress_bar("Sweep", len(jobs)) as show:
+    with closing(ends), progress_bar("Sweep", total) as show:
         for count, (job, failure) in enumerate(ends, 1):
             folder = job.run.folder
-            say(f"[{count}/{len(jobs)}] {folder.name} " + (f"failed: {failure}" if failure else "finished."))
+            say(f"[{count}/{total}] {folder.name} " + (f"failed: {failure}" if failure else "finished."))
             if failure:
                 failures[folder] = failure
             else:

@@ -1,0 +1,1 @@
+KILLED, RAISES = 2, 3
