@@ -77,6 +77,12 @@ def test_two_files_with_one_column_need_a_prefix(reading, words):
     assert list(stats.join(once, other, "gpt2_")) == [*once, "gpt2_bits"]
 
 
+def test_the_command_minds_a_clash_only_in_a_column_that_it_uses(command, refusal, saved, reading, words):
+    start = ("evaluate", "fit", saved(reading), "--join", saved(words.assign(set=7), "words.csv"), "--formula")
+    assert "| bits" in command(*start, "total_ms ~ bits").out
+    assert "already has a column set" in refusal(*start, "total_ms ~ bits + set")
+
+
 def test_a_lag_goes_by_position_within_a_reading(reading):
     rows = reading.assign(code=np.arange(len(reading))).drop(index=3).sample(frac=1, random_state=0)
     for step in (1, 2, -1):
@@ -106,6 +112,7 @@ def test_rows_are_selected_by_number_or_label(reading):
     kept = stats.select_rows(reading.astype("str"), "word != NA", "total_ms > 0", "condition == 'plain'")
     assert kept.index.equals(reading.query("word != 'NA' and total_ms > 0 and condition == 'plain'").index)
     fit = stats.fit(kept, "total_ms ~ length")
+    assert len(stats.select_rows(pd.DataFrame({"item": [*"123456789", "filler"]}), "item != filler")) == 9
     assert fit.dropped["not word != NA"] == 32
     assert fit.n_rows + sum(fit.dropped.values()) == len(reading)
 

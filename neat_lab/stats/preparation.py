@@ -44,7 +44,9 @@ def prepare(file: Path, formulas: Sequence[str], steps: Steps) -> tuple[pd.DataF
     frame = read_frame(file, expected)
     for entry in steps.join:
         name, _, path = ("", "", entry) if Path(entry).exists() or "=" not in entry else entry.partition("=")
-        frame = join(frame, read_frame(Path(path), expected), name and f"{name}_")
+        predictors, prefix = read_frame(Path(path), expected), name and f"{name}_"
+        idle = {own for own in predictors if prefix + own in frame and prefix + own not in expected}
+        frame = join(frame, predictors.drop(columns=idle - set(KEY_COLUMNS)), prefix)
     for column, depth in _pairs(steps.lag):
         if (depth or "1") not in map(str, range(1, MAX_LAG + 1)):
             raise InputError(f"--lag {column}=N takes a number of words from 1 to {MAX_LAG}, not {depth!r}")

@@ -14,6 +14,7 @@ from neat_lab.stats.variables import is_factor, labels, quantities, values
 
 _TESTS = {"==": operator.eq, "=": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}
 _TESTS |= {"<": operator.lt, ">": operator.gt}
+_EQUALITIES = ("=", "==", "!=")
 _CONDITION = re.compile(r"([^=!<>]+)(==|!=|<=|>=|=|<|>)(.+)")
 _TIME = re.compile(r"(first_fixation|first_pass|gaze|go_past|total|reading_time|rt)(_time|_duration)?(_ms)?", re.I)
 _LEAST_MEAN_MS = 20
@@ -51,13 +52,18 @@ def split_condition(condition: str) -> tuple[str, str, str]:
 
 def _meets(frame: pd.DataFrame, condition: str) -> np.ndarray:
     column, sign, text = split_condition(condition)
-    cells = values(frame, column)
+    try:
+        cells = values(frame, column)
+    except InputError:  # ids such as 1, 2, 2b can still be told apart
+        if sign not in _EQUALITIES:
+            raise
+        cells = labels(frame, column)
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         asked = pd.DataFrame({column: [text]})
         if (value := values(asked, column)).dtype != float or value.isna().any():
             raise InputError(f"{source_of(frame)}: {column} holds numbers, so it cannot be compared with {text!r}")
         return (_TESTS[sign](cells, value.iloc[0]) & cells.notna()).to_numpy()
-    if sign not in ("=", "==", "!="):
+    if sign not in _EQUALITIES:
         raise InputError(f"{source_of(frame)}: {column} holds categories, so compare it with == or !=")
     if text not in (levels := list(map(str, cells.cat.categories))):
         raise InputError(f"{source_of(frame)}: {column} is never {text!r}; it has {', '.join(levels[:10])}")
