@@ -80,7 +80,7 @@ MEMORIZE = {
 }
 """The defaults for the Memorize task, whose rewards are sums over words."""
 
-MEMORIZE_HUMAN = {"steps": 8_000_000, "entropy": 3.0, "policy.bound": 2.7}
+MEMORIZE_HUMAN = {"steps": 16_000_000, "texts": 256, "halving_words": 1.5e6, "entropy": 3.0, "policy.bound": 2.7}
 """Gives up some reward for graded probabilities, which fit people far better than a best policy's zeros and ones."""
 
 MEMORIZE_PAPER = {

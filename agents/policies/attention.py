@@ -21,8 +21,8 @@ class AttentionPolicy(MLPPolicy):
         self,
         layout: Layout,
         hidden: int = 16,
-        vector_scale: float = 0.25,
-        state_scale: float = 0.02,
+        vector_scale: float = 0.05,
+        state_scale: float = 0.005,
         bound: float = 0.0,
         equation_1: bool = False,
     ) -> None:
