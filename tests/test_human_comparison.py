@@ -97,6 +97,19 @@ def test_the_command_joins_predictors_and_writes_a_page(command, refusal, tmp_pa
     assert "line 2: word must be a number" in refusal("evaluate", "human", EXAMPLE, "--predictor", "word")
 
 
+def test_the_shipped_policy_is_scored_on_its_own_predictions(command, tmp_path):
+    command("evaluate", "measures", EXAMPLE, "--texts", tmp_path / "texts.csv")
+    (tmp_path / "p.csv").write_text(command("evaluate", "predict", tmp_path / "texts.csv").out)
+    options = ["--join", tmp_path / "p.csv", "--predictor", "fixation_probability", "--json"]
+    neat, joined, *_ = json.loads(command("evaluate", "human", EXAMPLE, *options).out)
+    assert neat["predictor"] == "neat"
+    assert neat["perplexity"] == pytest.approx(joined["perplexity"], abs=1e-4)
+
+
+def test_a_qa_run_needs_one_question_for_each_text(refusal):
+    assert "text 1 needs exactly one cloze" in refusal("evaluate", "human", EXAMPLE, "--question", "cloze")
+
+
 def test_ucls_baselines_have_their_reference_values(neat_data):
     readings = load_readings(neat_data / "ucl")
     comparison = compare(readings)

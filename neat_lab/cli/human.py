@@ -3,8 +3,8 @@
 import json
 from functools import reduce
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from neat_env import InputError
@@ -19,6 +19,11 @@ from neat_lab.report.tables import frame_table
 from neat_lab.stats.joins import KEY_COLUMNS, join
 from neat_lab.stimuli import WORD_COLUMNS
 
+if TYPE_CHECKING:
+    from neat_lab.prediction.memorizing import MemorizePredictions
+    from neat_lab.prediction.sampling import SampledPredictions
+
+_READINGS = 20
 _RATIO = "P(fixate | previous word fixated) / P(fixate)"
 
 
@@ -29,17 +34,17 @@ def main(options: Options, command: list[str]) -> None:
     check_outputs([options.report], [options.path, options.stimuli, options.areas, *files])
     if options.seed < 0:
         raise InputError("--seed must be zero or more")
-    if options.run and not options.neat:
-        raise InputError("give --run or --no-neat, not both")
+    if (options.run or options.question) and not options.neat:
+        raise InputError("--no-neat tests no run, so it goes with neither --run nor --question")
     if files and not names:
         raise InputError("name the columns of --join to test, as in --predictor surprisal_bits")
     joined = [_predictor_table(file, names) for file in files]
     corpus = open_corpus(options.path, options, numeric=[n for n in names if not any(n in table for table in joined)])
     readings = reduce(join, joined, corpus.readings)
     readings.attrs["source"] = str(options.path)
-    require_columns(readings, [options.condition] if options.condition else [])
-    with_neat = options.neat and readings["fixated"].eq(0).any()
-    predictors = corpus.words[list(WORD_COLUMNS)].assign(neat=_probabilities(corpus, options)) if with_neat else None
+    require_columns(readings, [name for name in (options.condition, options.question) if name])
+    model = _model(corpus, readings, options) if options.neat and readings["fixated"].eq(0).any() else None
+    predictors = corpus.words[list(WORD_COLUMNS)].assign(neat=model.probabilities()) if model else None
     comparison = compare(
         readings,
         predictors,
@@ -54,9 +59,9 @@ def main(options: Options, command: list[str]) -> None:
         print(json.dumps(json.loads(comparison.table.to_json(orient="records")), indent=2))
         if not options.report:
             return
-    tested = comparison.table["predictor"].tolist()[: len(names) + int(with_neat)] or ["length+frequency"]
+    tested = comparison.table["predictor"].tolist()[: len(names) + bool(model)] or ["length+frequency"]
     tables = comparison_tables(comparison)
-    tables[_RATIO] = fixation_ratios(comparison, corpus.words, {"neat": _sampled(corpus, options)} if with_neat else {})
+    tables[_RATIO] = fixation_ratios(comparison, corpus.words, {"neat": model.sample(_READINGS)} if model else {})
     tagged = "pos" in comparison.rows
     if rates := (tagged or options.language == "en") and [rates_by_pos(comparison, tested)]:
         tables["Fixation rates by part of speech" + " (model-labelled, by TextBlob)" * (not tagged)] = rates[0]
@@ -83,13 +88,19 @@ def _predictor_table(file: Path, names: list[str]) -> pd.DataFrame:
     return table[[name for name in KEY_COLUMNS if name in table]].assign(**{name: numbers(table, name) for name in own})
 
 
-def _probabilities(corpus: Corpus, options: Options) -> np.ndarray:
-    from neat_lab.prediction import fixation_probabilities
+def _model(corpus: Corpus, readings: pd.DataFrame, options: Options) -> "MemorizePredictions | SampledPredictions":
+    """The run, ready to read the corpus's texts. Only this needs PyTorch."""
+    from neat_lab.cli.torch_setup import set_up_torch
+    from neat_lab.prediction.predictor import predictions
 
-    return fixation_probabilities(corpus.texts, options.run, seed=options.seed)
-
-
-def _sampled(corpus: Corpus, options: Options) -> np.ndarray:
-    from neat_lab.prediction import sample_fixations
-
-    return sample_fixations(corpus.texts, options.run, seed=options.seed)
+    set_up_torch()
+    questions = None
+    if options.question:
+        asked = readings.drop_duplicates(["text_id", options.question]).set_index("text_id")[options.question]
+        if (odd := asked.index[asked.index.duplicated() | asked.eq("")]).size:
+            raise InputError(
+                f"{options.path}: text {odd[0]} needs exactly one {options.question}. To keep its questions apart, "
+                f"give --columns text_id=COLUMN+{options.question}"
+            )
+        questions = asked[corpus.words["text_id"].unique()].astype("str").tolist()
+    return predictions(corpus.texts, options.run, questions, options.seed, options.alpha, options.policy + options.task)

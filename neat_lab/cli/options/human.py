@@ -18,6 +18,8 @@ class Options(ReadingOptions):
     """A corpus's file or folder, or a table of subject, text_id, word_index, word and fixated."""
     run: Annotated[Path | None, shown("RUN")] = None
     """The run to test. (default: the shipped Memorize policy)"""
+    question: Annotated[str | None, shown("COLUMN")] = None
+    """Let a QA run (by default the shipped one) see each text's question, from this column."""
     neat: Annotated[bool, shown("")] = True
     """Test no run: only your predictors and the baselines."""
     predictor: Annotated[UseAppendAction[list[list[str]]], shown("COLUMN")] = field(default_factory=list)
@@ -39,3 +41,9 @@ class Options(ReadingOptions):
     """On that page, draw people's heatmaps for each value of this column."""
     seed: Annotated[int, shown("N")] = 0
     """Seeds the readings and the bootstrap. (default: 0)"""
+    alpha: Annotated[float | None, shown("A")] = None
+    """The price of reading, for a run that learned a range of them."""
+    policy: Annotated[UseAppendAction[list[str]], shown("FILE.py:CLASS")] = field(default_factory=list)
+    """The code of the run's own policy. No code is executed unless it is named."""
+    task: Annotated[UseAppendAction[list[str]], shown("FILE.py:CLASS")] = field(default_factory=list)
+    """The code of the run's own task."""
