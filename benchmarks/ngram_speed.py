@@ -12,16 +12,17 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
-from statistics import median
 
 import kenlm
 import numpy as np
 
+from neat_env.text.sentences import sentence_starts
 from neat_env.text.sources import read_articles
+from neat_env.text.tokens import tokenize
 from neat_lab.report.tables import markdown_table
 from neat_lab.surprisal.ngram import FILE_NAME
 from neat_lab.surprisal.ngram.model import NgramModel
@@ -53,15 +54,15 @@ def estimate(folder: Path) -> None:
     print(markdown_table(["5-gram of", "seconds", "peak GB"], [row]), end="\n\n", flush=True)
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """Both sides use one thread."""
-    start = time.process_time()
+def seconds(work: Callable[[], object]) -> np.ndarray:
+    """On the clock, and of the processors."""
+    start = np.array([time.perf_counter(), time.process_time()])
     work()
-    return time.process_time() - start
+    return np.array([time.perf_counter(), time.process_time()]) - start
 
 
-def compare(label: str, texts: list[list[str]], ours: NgramModel, peer: kenlm.Model) -> list[str]:
-    """One row. Our time includes finding sentences and tokens, which KenLM is handed ready-made."""
+def compare(label: str, texts: list[list[str]], ours: NgramModel, peer: kenlm.Model) -> list[list[str]]:
+    """Our time always includes finding sentences and tokens, and summing by word. KenLM's does so in one row of two."""
     tokens = encode(texts, ours.spelling).tokens
     spelled = [ours.trie.vocabulary[token] for token in tokens]
     edges = [*np.flatnonzero(tokens == START), len(tokens)]
@@ -69,13 +70,26 @@ def compare(label: str, texts: list[list[str]], ours: NgramModel, peer: kenlm.Mo
     theirs = [score for line in lines for score, _, _ in peer.full_scores(line)]
     difference = np.abs(ours.trie.log10_probabilities(tokens)[tokens != START] - theirs).max()
 
-    def full_scores() -> None:
-        deque(chain.from_iterable(map(peer.full_scores, lines)), maxlen=0)
+    def full_scores(sentences: Iterable[str]) -> None:
+        deque(chain.from_iterable(map(peer.full_scores, sentences)), maxlen=0)
 
-    words, work = sum(map(len, texts)), partial(ours.score, texts)
-    rounds = [(cpu_seconds(work), cpu_seconds(full_scores)) for _ in range(ROUNDS + 1)][1:]
-    speeds = [f"{words / median(side):,.0f}" for side in zip(*rounds, strict=True)]
-    return [label, f"{words:,}", *speeds, f"{median(b / a for a, b in rounds):.2f}", f"{difference:.1e}"]
+    def from_words() -> None:
+        sentences = (text[a:b] for text in texts for a, b in pairwise([*sentence_starts(text), len(text)]))
+        full_scores(" ".join(tokenize(" ".join(sentence)).words) for sentence in sentences)
+
+    works = [partial(ours.score, texts), partial(full_scores, lines), from_words]
+    mine, *others = np.median([list(map(seconds, works)) for _ in range(ROUNDS + 1)][1:], axis=0)
+    words = sum(map(len, texts))
+    return [
+        [
+            f"{label}, {words:,} words",
+            given,
+            *(f"{words / side[0]:,.0f}" for side in (mine, other)),
+            *(f"{ratio:.2f}" for ratio in other / mine),
+            f"{difference:.1e}",
+        ]
+        for given, other in zip(("ready-made tokens", "the same words"), others, strict=True)
+    ]
 
 
 def score(folder: Path) -> None:
@@ -87,8 +101,8 @@ def score(folder: Path) -> None:
     opened = f"Opening took {middle - start:.1f} s and {peak / 1e9:.1f} GB; KenLM read the ARPA file in "
     opened += f"{time.perf_counter() - middle:.0f} s."
     texts = [article.split() for article in read_articles("builtin", "all")]
-    rows = [compare("built-in corpus", texts, ours, peer), compare("50 of its stories", texts[:50], ours, peer)]
-    header = ["text", "words", "NEAT words/s", "KenLM words/s", "ratio", "largest difference, log10"]
+    rows = compare("built-in corpus", texts, ours, peer) + compare("50 stories", texts[:50], ours, peer)
+    header = ["text", "KenLM gets", "NEAT words/s", "KenLM words/s", "ratio", "in CPU time", "difference, log10"]
     print(markdown_table(header, rows), opened, sep="\n\n")
 
 

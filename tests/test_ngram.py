@@ -3,6 +3,7 @@ import math
 import random
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -128,6 +129,14 @@ def test_equals_kenlm_on_our_arpa_file(model, tmp_path):
     np.testing.assert_allclose(ours["surprisal_bits"], -scores[0] * np.log2(10), atol=1e-4)
     assert ours["in_vocabulary"].tolist() == (~scores[2]).tolist()
     assert set(scores[1]) == {1, 2, 3, 4, 5}
+
+
+def test_threads_change_nothing(model, monkeypatch):
+    texts = [*sentences(50, 1), ["w0"] * 400]
+    alone = model.score(texts, entropy=True)
+    monkeypatch.setattr("neat_lab.surprisal.ngram.model._WORDS_FOR_A_THREAD", 10)
+    monkeypatch.setattr("neat_lab.surprisal.ngram.model.config", SimpleNamespace(NUMBA_NUM_THREADS=4))
+    pd.testing.assert_frame_equal(model.score(texts, entropy=True), alone)
 
 
 def test_both_files_give_the_model_back(model, tmp_path, monkeypatch):

@@ -1,13 +1,18 @@
 """An n-gram model that scores whitespace-separated words."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, repeat
+
 import numpy as np
 import pandas as pd
-from numba import njit
+from numba import config, njit
 
 from neat_lab.surprisal.model import Texts, text_lengths
 from neat_lab.surprisal.ngram.spelling import Spelling
 from neat_lab.surprisal.ngram.tokens import encode
 from neat_lab.surprisal.ngram.trie import BITS_PER_LOG10, END, START, UNKNOWN, Trie
+
+_MAX_THREADS, _WORDS_FOR_A_THREAD = 4, 25_000
 
 
 class NgramModel:
@@ -19,6 +24,16 @@ class NgramModel:
 
     def score(self, texts: Texts, entropy: bool = False) -> pd.DataFrame:
         """As ``LanguageModel.score``, with ``in_vocabulary``: whether the model knows all of a word's tokens."""
+        totals = np.cumsum(text_lengths(texts))
+        threads = min(config.NUMBA_NUM_THREADS, _MAX_THREADS, totals[-1] // _WORDS_FOR_A_THREAD)
+        if threads < 2:
+            return self._score(texts, entropy)
+        edges = np.unique([0, *np.searchsorted(totals, totals[-1] * np.arange(1, threads + 1) // threads) + 1])
+        with ThreadPoolExecutor(threads) as pool:  # a large model's look-ups wait on memory, with the GIL released
+            parts = pool.map(self._score, (texts[start:end] for start, end in pairwise(edges)), repeat(entropy))
+            return pd.concat(parts, ignore_index=True)
+
+    def _score(self, texts: Texts, entropy: bool) -> pd.DataFrame:
         sentences = encode(texts, self.spelling)
         tokens, starts = sentences.tokens, sentences.word_starts
         bits, known = _by_word(self.trie.log10_probabilities(tokens), tokens, starts)
