@@ -77,7 +77,7 @@ def compare(label: str, texts: list[list[str]], ours: NgramModel, peer: kenlm.Mo
         sentences = (text[a:b] for text in texts for a, b in pairwise([*sentence_starts(text), len(text)]))
         full_scores(" ".join(tokenize(" ".join(sentence)).words) for sentence in sentences)
 
-    works = [partial(ours.score, texts), partial(full_scores, lines), from_words]
+    works: list[Callable[[], object]] = [partial(ours.score, texts), partial(full_scores, lines), from_words]
     mine, *others = np.median([list(map(seconds, works)) for _ in range(ROUNDS + 1)][1:], axis=0)
     words = sum(map(len, texts))
     return [

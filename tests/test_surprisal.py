@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from neat_env import InputError
+from neat_lab.prediction.predictor import SHIPPED, sample_fixations
 from neat_lab.stimuli import words_of
 from neat_lab.surprisal import fixation_measures, future_surprisal, load_model, surprisal
 
@@ -102,6 +103,36 @@ def test_a_reading_with_no_fixation_has_no_measures():
     assert surprisal(model=Doubling(), fixations=readings(p="------"))["cumulative_surprisal_bits"].isna().all()
 
 
+def test_self_paced_readers_look_a_fixed_number_of_words_ahead():
+    times = readings(p="xx xxx").drop(columns="fixated").rename(columns={"first_pass_ms": "reading_time_ms"})
+    table = surprisal("a b | c. D e f", Doubling(), fixations=times, ahead=2)
+    same(table["future_surprisal_bits"], [6, 12, 48, NAN, NAN])
+    assert "cumulative_surprisal_bits" not in table
+    same(surprisal("a b | c. D e f", Doubling(), fixations=times, by="region")["future_surprisal_bits"], [4, NAN])
+
+
+def test_a_column_in_both_files_is_kept_twice_if_it_differs():
+    items = pd.DataFrame({"text": ["a b c. D e f"], "list": ["1"], "note": ["mine"]})
+    table = surprisal(items, Doubling(), fixations=readings(p="xxxxxx").assign(list="1", note="theirs"))
+    assert table.filter(regex="list|note").iloc[0].to_dict() == {
+        "list": "1",
+        "note": "mine",
+        "note_in_readings": "theirs",
+    }
+
+
+def test_neats_readings_are_subjects():
+    texts = ["The cat sat on the mat, and the dog ran to the door of the house.", "It was a good day."]
+    table = surprisal(texts, Doubling(), fixations="neat", readings=3, seed=4)
+    expected = sample_fixations([text.split() for text in texts], readings=3, seed=4)
+    assert 0 < expected.mean() < 1
+    same(table["fixated"], expected.ravel())
+    assert table["subject"].unique().tolist() == ["neat-0", "neat-1", "neat-2"]
+    assert table["cumulative_surprisal_bits"].notna().tolist() == expected.ravel().tolist()
+    assert table.equals(surprisal(texts, Doubling(), run=SHIPPED / "memorize", readings=3, seed=4))
+    assert load_model(SHIPPED / "memorize").score([["A", "cat"]]).equals(load_model("neat").score([["A", "cat"]]))
+
+
 def test_regions_and_own_columns_are_kept():
     items = pd.DataFrame({"text_id": ["i"], "text": ["a b | c. D | e f"], "condition": ["hard"]})
     table = surprisal(items, Doubling(), by="region")
@@ -126,6 +157,7 @@ def test_regions_and_own_columns_are_kept():
         (" ", {}, "the text is empty"),
         (None, {}, "there are no texts"),
         ("a", {"ahead": 0}, "at least 1 word"),
+        ("a", {"fixations": "neat", "readings": 0}, "readings must be from 1"),
         ("a", {"by": "region"}, "marked with"),
         ("a", {"by": "line"}, "word or region"),
         (pd.DataFrame({"text": ["a"], "model": ["mine"]}), {}, "rename the column 'model'"),
@@ -193,10 +225,10 @@ def test_an_ngram_needs_no_torch(trained):
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-@pytest.mark.parametrize("model", ["ngram", "pcfg"])
+@pytest.mark.parametrize("model", ["ngram", "pcfg", "neat"])
 def test_shipped_models_prefer_english_order(model):
     table = surprisal(["He said that it was a good day.", "He that said was it good a day."], model)
     good, bad = table.groupby("text_id")["surprisal_bits"].sum()
     assert 0 < good < bad - 5
-    assert table["entropy_bits"].isna().tolist() == ([False] * 7 + [True]) * 2
+    assert table["entropy_bits"].isna().tolist() == ([model == "neat"] * 7 + [True]) * 2
     assert set(table["model"]) == {model}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from neat_env import InputError
 from neat_lab.frames import MAX_ROWS
+from neat_lab.prediction import full_surprisal, sample_fixations
 from neat_lab.stimuli import WORD_COLUMNS, texts_in
 from neat_lab.surprisal.model import Texts, text_lengths
 
@@ -21,8 +22,6 @@ class ReaderModel:
 
     def score(self, texts: Texts, entropy: bool = False) -> pd.DataFrame:
         """As ``LanguageModel.score``. The reader gives no entropy, so that column is NaN."""
-        from neat_lab.prediction import full_surprisal  # type: ignore[import-not-found, import-untyped, unused-ignore]
-
         text_lengths(texts)
         frame = pd.DataFrame({"surprisal_bits": full_surprisal(texts, self.run)}, dtype=float)
         return frame.assign(entropy_bits=np.nan) if entropy else frame
@@ -30,8 +29,6 @@ class ReaderModel:
 
 def neat_readings(words: pd.DataFrame, run: Path | None = None, readings: int = 20, seed: int = 0) -> pd.DataFrame:
     """A run's sampled readings of ``words_of``'s rows, as the subjects ``neat-0``, ``neat-1`` and so on."""
-    from neat_lab.prediction import sample_fixations  # type: ignore[import-not-found, import-untyped, unused-ignore]
-
     if readings not in range(1, MAX_ROWS // len(words) + 1):
         raise InputError(f"readings must be from 1 to {MAX_ROWS // len(words):,} for these texts, not {readings}")
     fixated = sample_fixations(texts_in(words), run, readings, seed)

@@ -11,7 +11,7 @@ from neat_env import InputError
 from neat_env.progress import say
 from neat_lab.stimuli import WORD_COLUMNS, Stimuli, by_region, texts_in, with_measures, words_of
 from neat_lab.surprisal.loading import load_model
-from neat_lab.surprisal.measures import check_ahead, fixation_measures, future_surprisal, word_rows
+from neat_lab.surprisal.measures import READING_COLUMNS, check_ahead, fixation_measures, future_surprisal, word_rows
 from neat_lab.surprisal.model import LanguageModel
 
 if TYPE_CHECKING:
@@ -63,10 +63,17 @@ def surprisal(
     scorer = load_model(model, device, context) if isinstance(model, str | os.PathLike) else model
     scores = scorer.score(texts_in(words), entropy).assign(model=scorer.name)
     scored = words[list(WORD_COLUMNS)].assign(surprisal_bits=scores["surprisal_bits"].to_numpy())
-    if looks is None:
-        scores.insert(1, "future_surprisal_bits", future_surprisal(scored, ahead or 1))
-    else:
-        words, scores = _by_subject(words, scored, scores, _whole(words, looks) if by == "region" else looks, ahead)
+    self_paced = looks is None or ("reading_time_ms" in looks and looks["fixated"].eq(1).all())
+    if self_paced:
+        scores["future_surprisal_bits"] = future_surprisal(scored, ahead or 1)
+    if looks is not None:
+        looks = (_whole(words, looks) if by == "region" else looks).reset_index(drop=True)
+        words, scores = _by_subject(words, scores, looks)
+        if not self_paced:
+            measures = fixation_measures(scored, looks, ahead).assign(fixated=looks["fixated"].astype(float))
+            scores = scores.join(
+                measures.astype(dict.fromkeys(("fixated", "cumulative_words", "future_words"), "Int64"))
+            )
     scores = scores[sorted(scores, key=_rank)]
     table = with_measures(words, scores)
     return _regions(table, scores) if by == "region" else table
@@ -111,17 +118,14 @@ def _whole(words: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
     return looks[["subject", "text_id"]].drop_duplicates().merge(keys).merge(looks, how="left")
 
 
-def _by_subject(
-    words: pd.DataFrame, scored: pd.DataFrame, scores: pd.DataFrame, looks: pd.DataFrame, ahead: int | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _by_subject(words: pd.DataFrame, scores: pd.DataFrame, looks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """``words`` and ``scores`` with a row for each of the readings', whose own columns follow the texts'."""
-    looks = looks.reset_index(drop=True)
     rows = word_rows(words, looks)
     words, scores = words.iloc[rows].reset_index(drop=True), scores.iloc[rows].reset_index(drop=True)
-    ours = looks[["subject"]].assign(fixated=looks["fixated"].astype(float).astype("Int64"))
-    measures = fixation_measures(scored, looks, ahead).astype({"cumulative_words": "Int64", "future_words": "Int64"})
-    theirs = looks.drop(columns=[*ours, *words], errors="ignore")
-    return pd.concat([words, theirs], axis=1), pd.concat([ours, scores, measures], axis=1)
+    theirs = looks.drop(columns=list(READING_COLUMNS))
+    copies = [name for name in theirs if name in words and theirs[name].astype("str").equals(words[name].astype("str"))]
+    theirs = theirs.drop(columns=copies).rename(columns={name: f"{name}_in_readings" for name in words})
+    return words.join(theirs), scores.assign(subject=looks["subject"])
 
 
 def _rank(column: str) -> int:

@@ -21,7 +21,7 @@ class Options:
     """From 1 to 5. (default: 5)"""
     lowercase: bool = False
     """Ignore letter case, here and in the texts that the model scores."""
-    arpa: bool = True
+    arpa: Annotated[bool, shown("")] = True
     """Leave out ngram.arpa, which other programs read and which takes three times the model's room."""
     from_arpa: Annotated[Path | None, shown("FILE")] = None
     """Estimate nothing, but save this ARPA file's model in the form that opens quickly."""

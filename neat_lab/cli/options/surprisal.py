@@ -24,7 +24,7 @@ class Options(ReadingOptions):
     folder that train.py wrote. (default: ngram)"""
     ahead: Annotated[int | None, shown("K")] = None
     """Sum future surprisal over the next K words; with fixations, over at most K. (default: 1; to the next fixation)"""
-    entropy: bool = True
+    entropy: Annotated[bool, shown("")] = True
     """Leave out the entropies, which take time."""
     by: Literal["word", "region"] = "word"
     """A row for each word, or for each region."""
