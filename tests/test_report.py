@@ -173,7 +173,7 @@ def test_a_users_task_with_no_accuracy_and_no_question_gets_a_page(runs, tmp_pat
     command("train", *task, "--data", runs / "stories.jsonl", "--steps", 3000, "--out", tmp_path / "r", *SMALL_BATCH)
     command("evaluate", tmp_path / "r", *task, "--report", tmp_path / "out.html", "--examples", 1)
     text = (tmp_path / "out.html").read_text()
-    assert "<th>task loss</th>" in text
+    assert text.count("<th>task loss</th>") == 2
     assert "Question" not in text
     assert text.count('<div class="texts">') == 1
 

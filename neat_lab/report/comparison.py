@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ def comparison_text(results: Sequence[Result], intervals: bool = True) -> str:
 def comparison_tables(results: Sequence[Result], intervals: bool = True) -> list[tuple[str, pd.DataFrame]]:
     """Each setting's description, and its table of text."""
     names = reader_names(results)
+    answered = {result.setting for result in results if not math.isnan(result.episodes.is_success[0])}
     tables: dict[Setting, list[list[str]]] = {}
     for block in compare(results):
         rows = tables.setdefault(block[0].results[0].setting, [])
@@ -42,7 +43,8 @@ def comparison_tables(results: Sequence[Result], intervals: bool = True) -> list
             if first.baseline:
                 several = len({names[s.results[0].run.folder] for s in block if s.results[0].run}) > 1
                 name = first.baseline + (f" (as {name})" if name and several else "")
-            cells = [estimate_text(e, intervals) for e in (summary.accuracy, summary.fixation_rate, summary.reward)]
+            skill = summary.accuracy if first.setting in answered else task_loss(summary)
+            cells = [estimate_text(e, intervals) for e in (skill, summary.fixation_rate, summary.reward)]
             if intervals:
                 seeds = str(len(summary.results)) if first.run else ""
                 cells = [seeds, *cells, "" if summary is block[0] else estimate_text(summary.difference)]
@@ -50,7 +52,16 @@ def comparison_tables(results: Sequence[Result], intervals: bool = True) -> list
     measures = ["accuracy", "fixation rate", "reward"]
     header = ["condition", "agent", *(["seeds", *measures, "reward - best run's"] if intervals else measures)]
     examples = {result.setting: len(result.episodes) for result in results}
-    return [(describe(s, examples[s]), pd.DataFrame(rows, columns=header)) for s, rows in tables.items()]
+    return [
+        (describe(s, examples[s]), frame if s in answered else frame.rename(columns={"accuracy": "task loss"}))
+        for s, frame in ((s, pd.DataFrame(rows, columns=header)) for s, rows in tables.items())
+    ]
+
+
+def task_loss(summary: Summary) -> Estimate:
+    """The mean task loss of a summary's results, with an interval like its reward's."""
+    losses = [replace(r, episodes=replace(r.episodes, reward=r.episodes.task_loss)) for r in summary.results]
+    return compare(losses)[0][0].reward
 
 
 def describe(setting: Setting, examples: int) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from agents.evaluation.comparison import Estimate, compare
 from agents.evaluation.results import Result, Setting
 from agents.runs.folder import Run
-from neat_lab.report.comparison import estimate_text, reader_names
+from neat_lab.report.comparison import estimate_text, reader_names, task_loss
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,9 @@ def frontier_points(results: Sequence[Result]) -> list[Point]:
             setting = replace(result.setting, alpha=None) if config.searches else result.setting
             groups[names[result.run.folder], config.fixation_rate, setting, result.condition].append(result)
     points = []
-    for (reader, target, setting, condition), group in groups.items():
+    for (reader, target, _, condition), group in groups.items():
         summary = compare(group)[0][0]
-        losses = [replace(r, setting=setting, episodes=replace(r.episodes, reward=r.episodes.task_loss)) for r in group]
-        measures = summary.fixation_rate, summary.accuracy, compare(losses)[0][0].reward, summary.reward
+        measures = summary.fixation_rate, summary.accuracy, task_loss(summary), summary.reward
         points.append(Point(reader, condition, summary.results[0].setting.alpha or 0, target, group, *measures))
     readers = list(dict.fromkeys(point.reader for point in points))
     return sorted(points, key=lambda p: (readers.index(p.reader), -(p.target_rate or 0), p.alpha))

@@ -50,9 +50,9 @@ def condition_heatmaps(readers: Sequence[tuple[Environment, Policy]], **address:
             answers = (corpus.text_tokens(index) == ~corpus.answers[index]).tolist()
     words, joined = example.words, [False, *(example.spans[1:, 0] == example.spans[:-1, 1]).tolist()]
     hovers = [f"{word}: {_values_at(means, i)}\n{caption}".strip() for i, word in enumerate(words)]
-    titles = list(means) if len(means) > 1 or caption else [""]
+    titles = list(means) if len(means) > 1 or caption else ["Fixation probability"]
     return caption, [
-        Heatmap(f"{title} (mean {mean.mean():.2f})".strip(), words, mean.tolist(), hovers, joined, answers)
+        Heatmap(f"{title} (mean {mean.mean():.2f})", words, mean.tolist(), hovers, joined, answers)
         for title, mean in zip(titles, means.values(), strict=True)
     ]
 
