@@ -207,7 +207,25 @@ def test_a_binary_file_is_refused(name, cause, tmp_path):
 
 def test_sentences_are_those_of_sentence_starts(model):
     rng = random.Random(0)
-    pool = ["a", "b.", "c!)", '"d', "e…", "—", "1.", "é?”", "f,", "u.s.", "(", '"Go', "Dr.", "J.", "I.", "The", "É"]
+    pool = [
+        "a",
+        "b.",
+        "c!)",
+        '"d',
+        "e…",
+        "—",
+        "1.",
+        "é?”",
+        "f,",
+        "u.s.",
+        "longer.",
+        '"Go',
+        "Dr.",
+        "J.",
+        "I.",
+        "The",
+        "É",
+    ]
     texts = [rng.choices(pool[: rng.choice([12, 17])], k=rng.randint(1, 12)) for _ in range(500)]
     found = encode(texts, model.spelling)
     expected = [i in sentence_starts(text) for text in texts for i in range(len(text))]
@@ -229,7 +247,7 @@ def test_each_sentence_restarts_and_marks_count_towards_their_word():
 
 def spelled(vocabulary, words):
     vocabulary = [*SPECIAL, *vocabulary]
-    numbers, edges = Spelling(vocabulary)(words)
+    numbers, edges = Spelling(vocabulary)("\n".join(words))
     return [[vocabulary[i] for i in numbers[start:end]] for start, end in pairwise(edges)]
 
 
@@ -248,6 +266,7 @@ def test_words_are_fitted_to_other_vocabularies():
         ["<unk>"] * 2,
         ["<unk>"],
     ]
+    assert spelled(["cafe\u0301"], ["café"]) == [["cafe\u0301"]]
     assert spelled(["sat.", "sat", "The"], ["sat.", "ran.", "the"]) == [["sat."], ["<unk>"], ["<unk>"]]
     assert spelled(["ca", "n't", "we", "'re", "x-ray", ","], ["can't", "we're", "x-ray,"]) == [
         ["ca", "n't"],
@@ -271,7 +290,16 @@ def test_bad_estimation_is_refused(articles, order, cause):
         estimate(articles, order)
 
 
-@pytest.mark.parametrize(("texts", "cause"), [([], "no text"), ([["a"], []], "text 1 is empty"), (["a b"], "list of")])
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ([], "no text"),
+        ([["a"], []], "text 1 is empty"),
+        (["a b"], "list of"),
+        ([["a\nb"]], "line break"),
+        ([["a", ""]], "empty"),
+    ],
+)
 def test_bad_texts_are_refused(model, texts, cause):
     with pytest.raises(InputError, match=cause):
         model.score(texts)

@@ -68,8 +68,8 @@ def _read(articles: Iterable[str], lowercase: bool) -> tuple[list[str], np.ndarr
     def split(word: str) -> tuple[int, ...]:
         return tuple(numbers[token] for token in tokenize(plain(word.lower() if lowercase else word)).words)
 
-    def spell(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        parts = list(map(split, words))
+    def spell(lines: str) -> tuple[np.ndarray, np.ndarray]:
+        parts = list(map(split, lines.split("\n")))
         return np.fromiter(chain.from_iterable(parts), np.int32), np.cumsum([0, *map(len, parts)], dtype=np.int32)
 
     parts, size = [], 0

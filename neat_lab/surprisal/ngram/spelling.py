@@ -16,28 +16,28 @@ _SEED, _MULTIPLIER = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15
 
 
 class Spelling:
-    """Cuts a word into the longest tokens that the vocabulary has, at marks, before ``n't`` and after ``5:30``.
+    r"""Cuts a word into the longest tokens that the vocabulary has, at marks, before ``n't`` and after ``5:30``.
 
     A vocabulary in one letter case gets words in that case. One with no full stop or comma ignores unknown marks.
 
-    >>> Spelling([*SPECIAL, "do", "n't", "u.s.", "."])(["Don't", "U.S.", "home."])
+    >>> Spelling([*SPECIAL, "do", "n't", "u.s.", "."])("Don't\nU.S.\nhome.")
     (array([3, 4, 5, 0, 6], dtype=int32), array([0, 2, 3, 5], dtype=int32))
     """
 
     def __init__(self, vocabulary: list[str]) -> None:
         """Find the conventions of a vocabulary, and index it by 64-bit hashes."""
         own = vocabulary[len(SPECIAL) :]
-        letters = "\n".join(own)
+        letters = plain("\n".join(own), [])
         self._fold = str.lower if letters.islower() else str.upper if letters.isupper() else str
         self._unknown_marks = [mark for mark in PLAIN if mark not in letters]
         self._has_marks = "." in own or "," in own
         self._longest = max(map(len, own), default=0)
         self._table = _index(_code_points(letters), len(own))
 
-    def __call__(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, lines: str) -> tuple[np.ndarray, np.ndarray]:
         """As ``Spell``."""
-        text = _code_points(self._fold(plain("\n".join(words), self._unknown_marks)))
-        return _spell(text, len(words), _letters(), self._table, self._longest, self._has_marks)
+        text = _code_points(self._fold(plain(lines, self._unknown_marks)))
+        return _spell(text, _letters(), self._table, self._longest, self._has_marks)
 
 
 def _code_points(lines: str) -> np.ndarray:
@@ -93,8 +93,9 @@ def _index(text: np.ndarray, size: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _spell(
-    text: np.ndarray, words: int, letters: np.ndarray, table: np.ndarray, longest: int, has_marks: bool
+    text: np.ndarray, letters: np.ndarray, table: np.ndarray, longest: int, has_marks: bool
 ) -> tuple[np.ndarray, np.ndarray]:
+    words = np.count_nonzero(text == _LINE_END) - 2
     tokens, edges = np.empty(len(text), np.int32), np.zeros(words + 1, np.int32)
     start = count = 0
     for word in range(words):

@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
+from neat_env import InputError
 from neat_env.text.sentences import sentence_starts
 from neat_lab.surprisal.model import Texts, text_lengths
 from neat_lab.surprisal.ngram.trie import END, START
 
-Spell: TypeAlias = Callable[[list[str]], tuple[np.ndarray, np.ndarray]]
-"""Maps distinct words to their tokens' numbers end to end, and to where each word's begin, then the last's end."""
+Spell: TypeAlias = Callable[[str], tuple[np.ndarray, np.ndarray]]
+"""Maps words, one a line, to their tokens' numbers end to end, and to [words + 1] where each word's begin and end."""
 
 PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"}
 """What a typewriter has for each typographic mark."""
@@ -38,7 +39,10 @@ def encode(texts: Texts, spell: Spell) -> Sentences:
     """Find the texts' sentences, and spell their words in tokens."""
     lengths = text_lengths(texts)
     words = pa.array(texts, pa.large_list(pa.large_string())).flatten().dictionary_encode()
-    numbers, edges = spell(words.dictionary.to_numpy(zero_copy_only=False).tolist())
+    distinct = pa.LargeListArray.from_arrays([0, len(words.dictionary)], words.dictionary)
+    numbers, edges = spell(pc.binary_join(distinct, pa.scalar("\n", pa.large_string()))[0].as_py())
+    if len(edges) != len(words.dictionary) + 1 or not pc.min(pc.binary_length(words.dictionary)).as_py():
+        raise InputError("a word is empty, or has a line break inside: use text.split()")
     return Sentences(*_lay_out(words.indices.to_numpy(), _opens_sentence(texts, lengths, words), numbers, edges))
 
 
@@ -54,17 +58,24 @@ def _opens_sentence(texts: Texts, lengths: np.ndarray, words: pa.DictionaryArray
     kinds, distinct, text_starts = words.indices.to_numpy(), words.dictionary, np.cumsum(lengths) - lengths
     finals = pc.utf8_slice_codeunits(distinct, -1).dictionary_encode()
     ends = _parted([f"end.{final}" for final in finals.dictionary.to_pylist()], repeat("A"))[finals.indices.to_numpy()]
-    ends[ends] = _parted(distinct.filter(ends).to_numpy(zero_copy_only=False), repeat("A"))
+    closers, again = _alike(distinct.filter(ends), r"^[A-Z]?[a-z]{5,}\.$", "ending.")
+    ends[ends] = _parted(closers, repeat("A"))[again]
     opens = np.concatenate([[False], ends.take(kinds[:-1])])
     opens[text_starts] = False
     after_end = np.flatnonzero(opens)
     owners, again = np.unique(np.searchsorted(text_starts, after_end) - 1, return_inverse=True)
     cased = np.array([any(word[0].isupper() for word in texts[i]) for i in owners.tolist()], bool)[again]
     for places, end in ((after_end[cased], "End."), (after_end[~cased], "end.")):
-        followers, again = np.unique(kinds[places], return_inverse=True)
-        opens[places] = _parted(repeat(end), distinct.take(followers).to_numpy(zero_copy_only=False))[again]
+        followers, again = _alike(distinct.take(kinds[places]), r"^[A-Z][a-z].*$", "The")
+        opens[places] = _parted(repeat(end), followers)[again]
     opens[text_starts] = True
     return opens
+
+
+def _alike(words: pa.Array, ordinary: str, example: str) -> tuple[list[str], np.ndarray]:
+    """The distinct words, with one example for all that match the pattern ``ordinary``, and each word's among them."""
+    found = pc.if_else(pc.match_substring_regex(words, ordinary), example, words).dictionary_encode()
+    return found.dictionary.to_pylist(), found.indices.to_numpy()
 
 
 def _parted(firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
