@@ -191,6 +191,7 @@ def test_it_learns_and_serves_every_agent(tmp_path, files, pretrain, command):
     assert environment.task.guess(environment.corpus).mean() < 0.35 < skimmed.is_success.mean()
     assert whole.is_success.mean() > 0.95
     assert "Attentive Reader" in card
+    assert int(card.split("--steps ")[1].split("`")[0]) == pytest.approx(4 * 800 * 15, rel=0.05)
     assert f"{whole.is_success.mean():.3f}" in card
 
     for agent, settings in {"reinforce": SMALL_BATCH, "a2c": (), "entities": ()}.items():

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from agents.evaluation.episodes import spread_sample
 from neat_env import InputError
 from neat_env.modules.pretraining import Pretraining
 from neat_env.progress import progress_bar
-from neat_env.tasks import Lanes
+from neat_env.tasks import Lanes, Mask
 from neat_env.tasks.qa import QATask
 from neat_env.text.corpus import Corpus
 from neat_env.text.sources import load_corpus
@@ -17,6 +18,7 @@ from neat_lab.report.tables import markdown_table
 
 _RATES = (1, 0.6, 0.3)
 _LANES = 1024
+_EPOCH_SAMPLE = 2000
 _TITLES = {"pointer": "Frozen reader and pointer", "attentive": "Frozen Attentive Reader"}
 
 
@@ -28,13 +30,14 @@ def modules_card(folder: Path, corpora: Sequence[str], settings: Pretraining, co
     header += [f"random, rate {rate}" for rate in _RATES[1:]]
     table = markdown_table(header, [_scores(task, data) for data in corpora])
     trained = sum(weights.size for name, weights in modules.weights.items() if name != "markers")  # those stay fixed
+    epochs = "".join(_epochs(task, data) for data in corpora if modules.architecture == "attentive")
     return (
         f"# {_TITLES[modules.architecture]}\n\n"
         f"Fingerprint `{modules.fingerprint}`: {len(modules.vocabulary.words):,} fixed word vectors, and "
         f"{trained:,} weights trained under random skipping.\n\n"
         f"```sh\n{command}\n```\n\n"
         f"Settings: {', '.join(f'`{key}={value}`' for key, value in asdict(settings).items())}.\n\n"
-        f"## Accuracy on validation questions\n\n{table}\n"
+        f"## Accuracy on validation questions\n\n{table}\n{epochs}"
     )
 
 
@@ -44,19 +47,27 @@ def _scores(task: QATask, data: str) -> list[str]:
         corpus = task.select(load_corpus(data, "validation"))
     except InputError:  # too small a corpus to have the split
         return [data, training, "0", *[""] * (1 + len(_RATES))]
-    accuracies = [task.guess(corpus).mean(), *(_accuracy(task, corpus, rate) for rate in _RATES)]
-    return [data, training, f"{len(corpus):,}", *(f"{accuracy:.3f}" for accuracy in accuracies)]
+    successes = [task.guess(corpus), *(_successes(task, corpus, rate) for rate in _RATES)]
+    return [data, training, f"{len(corpus):,}", *(f"{right.mean():.3f}" for right in successes)]
 
 
-def _accuracy(task: QATask, corpus: Corpus, rate: float) -> float:
+def _epochs(task: QATask, data: str) -> str:
+    """The paper's policies go four times through the questions that are answered when read whole (section 8.1.2)."""
+    corpus = task.select(load_corpus(data, "train"))
+    sample = corpus.subset(spread_sample(len(corpus), _EPOCH_SAMPLE))
+    words = len(corpus) * np.mean(sample.lengths * _successes(task, sample, 1))
+    return f"\nFour epochs of `--preset paper` on {data} are about `--steps {float(f'{4 * words:.3g}'):.0f}`.\n"
+
+
+def _successes(task: QATask, corpus: Corpus, rate: float) -> Mask:
     """Skip words at random. No agent decides, so whole readings are scored at once, with no stepping."""
-    lanes, rng, right = Lanes.idle(corpus, _LANES), np.random.default_rng(0), 0
+    lanes, rng, right = Lanes.idle(corpus, _LANES), np.random.default_rng(0), np.zeros(len(corpus), np.bool_)
     task.attach(lanes)
     by_length = np.argsort(corpus.lengths, kind="stable")
     with progress_bar(f"Scoring at rate {rate}", len(corpus), transient=True) as update:
         for start in range(0, len(corpus), _LANES):
             examples = by_length[start : start + _LANES]
             lanes.examples[: len(examples)], lanes.fixated[:] = examples, rng.random(lanes.fixated.shape) < rate
-            right += task.score(lanes, np.arange(len(examples)))["is_success"].sum()
+            right[examples] = task.score(lanes, np.arange(len(examples)))["is_success"]
             update(start + len(examples), "")
-    return right / len(corpus)
+    return right

@@ -21,7 +21,7 @@ class AttentivePretraining(Pretraining, AttentiveSizes):
 
     epochs: float = 10
     batch_size: int = 64
-    learning_rate: float = 3e-3
+    learning_rate: float = 2e-3
     vocabulary: int = 50_000
     dimensions: int = 100
     anneal_from: float = 0.5
