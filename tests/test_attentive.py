@@ -1,19 +1,24 @@
 import copy
+import io
 import json
 import math
+import shlex
+import shutil
 import subprocess
 import sys
+import tarfile
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
-from support import QA, SMALL_BATCH, play, write_chen
+from support import QA, ROOT, SMALL_BATCH, play, write_chen
 
 from agents.environment import Environment
 from agents.evaluation.episodes import read_examples
 from agents.policies.heuristics import Random
+from agents.runs.folder import Run
 from neat_env import InputError, make_sb3_vec_env
 from neat_env.envs.core import Core
 from neat_env.modules import learning
@@ -199,6 +204,25 @@ def test_it_learns_and_serves_every_agent(tmp_path, files, pretrain, command):
         command("train", *run, "--steps", 1, *settings)
     row = json.loads(command("evaluate", tmp_path / "reinforce", "--json").out)[0]
     assert row["modules"] == load_modules(modules).fingerprint
+
+
+def test_the_documented_command_goes_from_deepmind_files_to_the_papers_runs(tmp_path, files, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(files[1], "glove.6B.100d.txt")
+    with tarfile.open("cnn.tgz", "w:gz") as archive:
+        for i, parts in enumerate(verb_examples(120)):
+            data = "\n\n".join(["address", *parts]).encode()
+            member = tarfile.TarInfo(f"cnn/questions/{'training' if i % 6 else 'validation'}/{i}.question")
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    script = (ROOT / "docs" / "attentive-reader.md").read_text().split("```sh\n")[1].split("```")[0]
+    script = script.replace("\\\n", "").replace("$(seq 24)", "1 2").replace("436000000", "1000")
+    pretraining, sweep = (shlex.split(line)[2:] for line in script.split("&&"))
+    command("train", *pretraining, "--set", "cells=8", "batch_size=16", "learning_rate=0.03")
+    rows = json.loads(command("train", *sweep, "--workers", 1, "--json").out)
+    runs = [Run.open(folder.parent) for folder in sorted(tmp_path.glob("runs/paper/*/config.json"))]
+    assert [(run.config.seed, run.config.policy) for run in runs] == [(1, "logistic"), (2, "logistic")]
+    assert {(row["modules"], row["n"]) for row in rows} == {(load_modules("attentive").fingerprint, 20)}
 
 
 def test_training_anneals_the_rate_keeps_embeddings_fixed_and_resumes(tmp_path, pretrain, command, monkeypatch):
