@@ -58,7 +58,7 @@ def test_interrupted_pretraining_resumes_exactly(tmp_path, data, command, refusa
             raise KeyboardInterrupt
         return real(*arguments)
 
-    arguments = "train", "modules", "--data", data, *TINY, "epochs=4", "--out"
+    arguments = "train", "modules", "--data", data, "--device", "cpu", *TINY, "epochs=4", "--out"
     command(*arguments, tmp_path / "whole")
     with monkeypatch.context() as patch:
         patch.setattr(learning, "_schedule", learn)
