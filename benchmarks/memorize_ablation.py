@@ -28,7 +28,9 @@ NETWORKS = {
     "parafovea": "parafovea=true",
 }
 _WORDS_ALONE = {"word_weight": 1.0, "letter_weight": 0.0}
-_EQUATION_1, _UNBOUNDED = "policy.equation_1=true policy.vector_scale=1 policy.bound=0", "policy.bound=0"
+_BOUNDED = "policy.vector_scale=0.05 policy.state_scale=0.005"
+_UNBOUNDED = f"{_BOUNDED} policy.bound=0"
+_EQUATION_1 = f"{_UNBOUNDED} policy.equation_1=true policy.vector_scale=1"
 ROWS: dict[str, tuple[str, dict[str, Any], str]] = {
     "the paper's design, small": ("summary", {**_WORDS_ALONE, "lm_weight": 1.0}, _EQUATION_1),
     "+ a decoder that copies": ("copy", {**_WORDS_ALONE, "lm_weight": 1.0}, _EQUATION_1),
@@ -36,7 +38,7 @@ ROWS: dict[str, tuple[str, dict[str, Any], str]] = {
     "+ spelling": ("spelling", _WORDS_ALONE, _UNBOUNDED),
     "+ a parafovea": ("parafovea", _WORDS_ALONE, _UNBOUNDED),
     "+ a cost for unseen letters": ("parafovea", {}, _UNBOUNDED),
-    "+ bounded logits": ("parafovea", {}, "policy.bound=2.7"),
+    "+ bounded logits": ("parafovea", {}, _BOUNDED),
 }
 
 
@@ -67,6 +69,7 @@ def main(out: Path) -> None:
         runs = {name: train_row(out, number) for number, name in enumerate(ROWS)}
     ucl = load_corpus(Path(os.environ["NEAT_DATA"], "ucl"))
     predictors = {name: fixation_probabilities(ucl.texts, run) for name, run in runs.items()}
+    predictors["shipped: longer training, and no vectors in the policy"] = fixation_probabilities(ucl.texts)
     _, scores, _, gains = comparison_tables(compare(ucl.readings, ucl.words.assign(**predictors))).values()
     print(frame_table(pd.merge(scores[["predictor", "perplexity", "accuracy", "correlation"]], gains, "left")))
 

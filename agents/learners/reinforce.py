@@ -80,7 +80,15 @@ MEMORIZE = {
 }
 """The defaults for the Memorize task, whose rewards are sums over words."""
 
-MEMORIZE_HUMAN = {"steps": 16_000_000, "texts": 256, "halving_words": 1.5e6, "entropy": 3.0, "policy.bound": 2.7}
+MEMORIZE_HUMAN = {
+    "steps": 16_000_000,
+    "texts": 256,
+    "halving_words": 1.5e6,
+    "entropy": 3.0,
+    "policy.bound": 2.7,
+    "policy.vector_scale": 0.0,
+    "policy.state_scale": 0.0,
+}
 """Gives up some reward for graded probabilities, which fit people far better than a best policy's zeros and ones."""
 
 MEMORIZE_PAPER = {

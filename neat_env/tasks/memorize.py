@@ -19,15 +19,15 @@ from neat_env.tasks.layout import Layout, Slice
 from neat_env.tasks.memorize_view import memorize_layout, memorize_view
 from neat_env.tasks.task import Indices, Lanes, Mask, Metrics, Observations, Task
 
-_GPU_CELLS = 512
-"""A reader larger than this is faster on a GPU."""
+_GPU_CELLS, _GPU_LANES = 512, 128
+"""With more of either, the networks are faster on a GPU."""
 
 
 class MemorizeTask(Task):
     """A frozen reader predicts each word, and a decoder reconstructs the text. ``MemorizeEnv`` has the manual."""
 
     whole_words = True
-    default_alpha = 7.0
+    default_alpha = 8.0
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class MemorizeTask(Task):
         self.modules = load_modules(modules)
         design = self.modules.design
         self._design = design if lm_weight is None else replace(design, lm_weight=lm_weight)
-        self._device = choose_device(device, gpu_is_faster=design.cells > _GPU_CELLS)
+        self._wanted_device = device
         extras = {observe} if isinstance(observe, str) else set(observe)
         if unknown := extras - {"token_id", "reader_state"}:
             raise InputError(f"unknown slice {min(unknown)!r}: Memorize adds token_id, and always shows reader_state")
@@ -50,6 +50,7 @@ class MemorizeTask(Task):
     def attach(self, lanes: Lanes) -> None:
         """Make room for the readers, and for what the decoder will look back at."""
         count, width = lanes.fixated.shape
+        self._device = choose_device(self._wanted_device, self._design.cells > _GPU_CELLS or count > _GPU_LANES)
         self._types = np.zeros((len(lanes.corpus.types), COLUMNS), np.float32)
         self._described = np.zeros(len(self._types), np.bool_)
         self._tokens = np.zeros((count, width), np.int64)

@@ -18,7 +18,7 @@ from neat_env.modules.memorize.readers import Readers
 from neat_env.progress import progress_bar
 from neat_env.tasks.memorize_view import memorize_view
 from neat_lab.prediction.averaging import PATTERNS, Attention, Averages, average_readings
-from neat_lab.prediction.windows import WINDOW, Windows, windows_of
+from neat_lab.prediction.windows import Windows, windows_of
 
 _LANES = 512
 _SAMPLED_READINGS = 4096
@@ -95,7 +95,7 @@ class MemorizePredictions:
     def _draws(self, windows: Windows, lanes: int) -> np.ndarray:
         """The same for every text, so that texts which begin alike get the same values as far as they agree."""
         count, steps = windows.places.shape
-        return np.random.default_rng(self._seed).random((WINDOW, 1, lanes))[:steps].repeat(count, 1)
+        return np.random.default_rng(self._seed).random((steps, 1, lanes)).repeat(count, 1)
 
     def _attention(self) -> Attention:
         state: Any = None

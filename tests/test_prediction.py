@@ -1,0 +1,143 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from agents.readings import rollout
+from agents.runs.folder import Run
+from neat_env.text.sources import read_articles
+from neat_lab.prediction import fixation_probabilities, predict, sample_fixations, windows
+from neat_lab.prediction.predictor import SHIPPED
+
+TEXT = "It is an odd fact that the Zorbulan ambassador, who had never seen a cat, was not at all afraid of it."
+STIMULI = """item;Condition;Text
+1;plain;The horse | that was raced past the barn | fell.
+1;reduced;The horse | raced past the barn | =SUM(A1) <b>
+"""
+BITS = [f"{kind}_surprisal_bits" for kind in ("restricted", "full", "random")]
+
+
+def table_of(output):
+    return pd.read_csv(io.StringIO(output.out), keep_default_na=False)
+
+
+def test_the_averages_equal_those_of_many_readings_in_the_env():
+    run = Run.open(SHIPPED / "memorize")
+    environment = run.environment()
+    readings = rollout(environment.make_vec(3000), run.load_policy(environment), np.random.default_rng(0), text=TEXT)
+    table = predict(TEXT)
+    np.testing.assert_allclose(table["fixation_probability"], torch.sigmoid(readings.logits).mean(1), atol=0.012)
+    nats = 20 * readings.observations[..., environment.layout["surprisal"].start].mean(1).numpy()
+    within = nats < 14  # the slice is clipped
+    assert np.abs(table[BITS[0]] * np.log(2) - nats)[within].mean() < 0.15
+    np.testing.assert_allclose(sample_fixations([TEXT.split()], readings=1500).mean(0), table.iloc[:, 3], atol=0.05)
+
+
+def test_probabilities_repeat_for_a_seed_and_are_stable_over_seeds():
+    texts = [next(read_articles("builtin", "validation")).split()[:250]]
+    first, again, other = (fixation_probabilities(texts, seed=seed) for seed in (1, 1, 2))
+    np.testing.assert_array_equal(first, again)
+    assert 0 < np.abs(first - other).max() < 0.01
+
+
+def test_windows_leave_no_artefact(monkeypatch):
+    text = " ".join(max(read_articles("builtin", "validation"), key=len).split()[:700])
+    cut = predict(text)
+    monkeypatch.setattr(windows, "WINDOW", 1000)
+    whole = predict(text)
+    assert (cut[BITS[1]] != whole[BITS[1]]).any()
+    assert (cut["fixation_probability"] - whole["fixation_probability"]).abs().max() < 0.02
+    edges = np.r_[320:330, 560:570]
+    assert (cut[BITS[1]] - whole[BITS[1]]).abs()[edges].mean() < 0.25
+
+
+def test_surprisal_follows_what_was_read():
+    table = predict(" ".join(next(read_articles("builtin", "validation")).split()[:200]) + " Zorbulan")
+    restricted, full, random = table[BITS].mean()
+    assert full < restricted < random
+    assert np.ptp(table[BITS].iloc[0]) < 1e-4
+    assert not table["in_vocabulary"].iloc[-1]
+    assert np.isfinite(table[BITS]).all(axis=None)
+
+
+def test_texts_that_begin_alike_get_the_same_values():
+    table = predict(["The old man sat down.", "Yes.", "The old man sat up and then left the room."])
+    first, last = (table[table["text_id"] == i].iloc[:4, 3:6].to_numpy(float) for i in (0, 2))
+    np.testing.assert_allclose(first, last, atol=1e-4)
+
+
+def test_the_command_keeps_columns_sums_regions_and_draws(tmp_path, command):
+    (tmp_path / "s.csv").write_text(STIMULI)
+    words = table_of(command("evaluate", "predict", tmp_path / "s.csv", "--report", tmp_path / "p.html"))
+    assert list(words) == [
+        "text_id",
+        "word_index",
+        "word",
+        "fixation_probability",
+        *BITS,
+        "in_vocabulary",
+        "region",
+        "item",
+        "Condition",
+    ]
+    assert words["word"].tolist()[-2:] == ["'=SUM(A1)", "<b>"]
+    regions = table_of(command("evaluate", "predict", tmp_path / "s.csv", "--by", "region"))
+    assert regions["n_words"].tolist() == [2, 6, 1, 2, 4, 2]
+    np.testing.assert_allclose(regions[BITS], words.groupby(["text_id", "region"])[BITS].sum(), atol=1e-5)
+    page = (tmp_path / "p.html").read_text()
+    assert "Condition: reduced" in page
+    assert "&lt;b&gt;</span>" in page
+
+
+def test_a_question_draws_the_eyes_to_its_words():
+    text = "Anna Berg sold the old piano in Oslo. Later that year, Karl Lund painted the garden fence in Bergen."
+    asked = {
+        word: predict(text, question=f"Who {word}?").set_index("word")["fixation_probability"]
+        for word in ("sold the piano", "painted the fence")
+    }
+    assert asked["sold the piano"]["piano"] > asked["painted the fence"]["piano"]
+    assert asked["sold the piano"]["fence"] < asked["painted the fence"]["fence"]
+    assert asked["sold the piano"]["Anna"] == asked["sold the piano"]["Berg"]
+    own = predict(pd.DataFrame({"text": [text], "question": ["Who sold the piano?"]}), SHIPPED / "qa")
+    np.testing.assert_array_equal(own["fixation_probability"], asked["sold the piano"])
+
+
+def test_a_policy_with_a_memory_is_sampled(tmp_path, command):
+    options = ["--task", "memorize", "--policy", "gru", "--observe", "token_id", "--alpha-range", 2, 9, "--steps", 2000]
+    (tmp_path / "data.txt").write_text("\n\n".join(f"{TEXT} {i} " * 5 for i in range(3)))
+    command("train", *options, "--data", tmp_path / "data.txt", "--set", "texts=4", "--out", tmp_path / "run")
+    run = Run.open(tmp_path / "run")
+    environment = run.environment(alpha=3.0)
+    readings = rollout(
+        environment.make_vec(500), run.load_policy(environment), np.random.default_rng(0), text="A fine cat."
+    )
+    ours = predict("A fine cat.", tmp_path / "run", alpha=3.0)["fixation_probability"]
+    np.testing.assert_allclose(ours, torch.sigmoid(readings.logits).mean(1), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (" \n", [], "the text is empty"),
+        ("A cat.", ["--by", "region"], "marked with |"),
+        ("A cat.", ["--run", SHIPPED / "memorize", "--question", "Who?"], "with a question"),
+        ("A cat.", ["--question", "column"], "no column 'question'"),
+        ("A cat.", ["--report", Path("no/such/folder.html")], "no folder"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, refusal, content, options, message):
+    (tmp_path / "t.txt").write_text(content)
+    assert message in refusal("evaluate", "predict", tmp_path / "t.txt", *options)
+
+
+def test_study_1_on_ucl(tmp_path, neat_data, command):
+    first = command("evaluate", "study", "memorize", neat_data / "ucl", "--quick", "--out", tmp_path)
+    scores = pd.read_csv(tmp_path / "table1.csv", index_col="predictor")
+    assert scores.loc["neat", "perplexity"] < scores.loc["length+frequency", "perplexity"]
+    assert "First pass time: restricted surprisal" in first.out
+    again = command("evaluate", "study", "memorize", neat_data / "ucl", "--quick", "--out", tmp_path)
+    assert again.out == first.out
+    assert "Working on" not in again.err
