@@ -14,17 +14,22 @@ OF_READERS = ("next_reader", "majority", "other_readers")
 RESAMPLES = 2000
 
 
+def text_resamples(text_ids: pd.Series, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's text by number, and how often each is drawn ``[1 + resamples, texts]``. The first takes each once."""
+    codes, names = pd.factorize(text_ids, sort=True)
+    texts = pd.factorize(np.array([name.partition(VERSION)[0] for name in names]))[0][codes]
+    n, generator = texts.max() + 1, np.random.default_rng(seed)
+    weights = np.ones((1 + RESAMPLES * (n > 1), n))
+    for drawn in weights[1:]:
+        drawn[:] = np.bincount(generator.integers(n, size=n), minlength=n)
+    return texts, weights
+
+
 class _Bootstrap:
     """Every score is computed on the same resamples of the texts, which pairs them."""
 
     def __init__(self, text_ids: pd.Series, seed: int) -> None:
-        codes, names = pd.factorize(text_ids, sort=True)
-        self._texts = pd.factorize(np.array([name.partition(VERSION)[0] for name in names]))[0][codes]
-        n = self._texts.max() + 1
-        self._weights = np.ones((1 + RESAMPLES * (n > 1), n))
-        generator = np.random.default_rng(seed)
-        for weights in self._weights[1:]:
-            weights[:] = np.bincount(generator.integers(n, size=n), minlength=n)
+        self._texts, self._weights = text_resamples(text_ids, seed)
         self._sizes = self._weights @ np.bincount(self._texts)
 
     def means(self, values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from neat_env.modules.memorize.readers import Readers
 PATTERNS = 8
 
 Attention = Callable[[Readers, Tensor, Tensor, int], Tensor]
-"""From readers, their ``words[B, COLUMNS]``, its ``surprisal[B]`` and its position, to the chances of reading."""
+"""From readers, their ``words[N, K, COLUMNS]``, its ``surprisal[N * K]`` and its position, to chances ``[N, K]``."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Averages:
     surprisal_nats: np.ndarray
     """Both ``[N, T]``."""
     read: np.ndarray
-    """``[N, T, K]``: each reader's decisions. They are whole readings only without ``branching``."""
+    own_nats: np.ndarray
+    """Both ``[N, T, K]``: each reader's decisions and surprisal. They are whole readings only without ``branching``."""
 
 
 @torch.inference_mode()
@@ -49,14 +50,18 @@ def average_readings(
     count, (steps, _, lanes) = len(words), draws.shape
     readers, patterns = Readers(modules, count * lanes, words.device), np.arange(lanes)
     weights = np.full((count, lanes), 1 / lanes)
-    averages = Averages(np.zeros((count, steps)), np.zeros((count, steps)), np.zeros((count, steps, lanes), np.bool_))
+    shape = count, steps, lanes
+    averages = Averages(
+        np.zeros(shape[:2]), np.zeros(shape[:2]), np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
+    )
     parents, newest = np.stack([patterns // 2, patterns // 2 + lanes // 2]), patterns % 2 == 1
     present = words[:, 0].repeat_interleave(lanes, 0)
     for t in range(steps):
         surprisal = readers.surprisal(present, readers.queries())
-        chance = attention(readers, present, surprisal, t).view(count, lanes).numpy()
+        chance = attention(readers, present.view(count, lanes, -1), surprisal, t).numpy()
+        averages.own_nats[:count, t] = surprisal.view(count, lanes).numpy()
         averages.probability[:count, t] = (weights * chance).sum(1)
-        averages.surprisal_nats[:count, t] = (weights * surprisal.view(count, lanes).numpy()).sum(1)
+        averages.surprisal_nats[:count, t] = (weights * averages.own_nats[:count, t]).sum(1)
         if branching:
             count = max(1, int((lengths > t + 1).sum()))
             shares = weights[:count, parents] * np.where(newest, chance[:count, parents], 1 - chance[:count, parents])

@@ -1,9 +1,9 @@
 """What a Memorize run predicts for each word."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from neat_lab.prediction.windows import Windows, windows_of
 
 _LANES = 512
 _SAMPLED_READINGS = 4096
-"""For a policy with a memory. The standard error of a probability is then under 0.008, and mostly under 0.003."""
+"""For a policy with a memory. The standard error of a probability is then under 0.008."""
 
 
 class MemorizePredictions:
@@ -30,32 +30,26 @@ class MemorizePredictions:
 
     def __init__(self, environment: Environment, policy: Policy, texts: Sequence[Sequence[str]], seed: int) -> None:
         """Describe the words."""
-        self._modules: MemorizeModules = environment.task.frozen  # type: ignore[assignment]
+        self._modules = cast(MemorizeModules, environment.task.frozen)
         self._policy, self._seed, self._lengths = policy, seed, [len(text) for text in texts]
         self._words = torch.from_numpy(self._modules.lexicon.describe(list(chain.from_iterable(texts))))
         first = environment.make_vec(1).reset(seed=0)[0]
         self._alpha = torch.from_numpy(first[:, environment.task.layout.size :])  # empty unless the policy observes it
-        self._forgets = policy(torch.from_numpy(first)[None], None)[1] is None
+        self._remembers = policy(torch.from_numpy(first)[None], None)[1] is not None
 
     def probabilities(self) -> np.ndarray:
         """``[words]``: the chance of a fixation."""
-        return self._attended()[0]
+        return self._averaged(self._attention, self._remembers)[0]
 
     def table(self) -> pd.DataFrame:
         """Every measure. Random surprisal is that of skipping at random, at the policy's rate on the same text."""
-        probabilities, restricted = self._attended()
-        means = np.add.reduceat(probabilities, np.cumsum([0, *self._lengths[:-1]])) / self._lengths
-        rates, random = torch.from_numpy(means.repeat(self._lengths)), np.zeros(len(self._words))
-        for windows in self._batches(PATTERNS, "Skipping at random"):
-            chances = rates[windows.places[:, 0]].repeat_interleave(PATTERNS)
-            averages = self._read(windows, lambda _, words, *__, chances=chances: chances[: len(words)])  # type: ignore[misc]
-            windows.fill(random, averages.surprisal_nats)
+        probabilities, restricted = self._averaged(self._attention, self._remembers)
         return pd.DataFrame(
             {
                 "fixation_probability": probabilities,
-                "restricted_surprisal_bits": self._bits(restricted),
+                "restricted_surprisal_bits": restricted,
                 "full_surprisal_bits": self.full_surprisal(),
-                "random_surprisal_bits": self._bits(random),
+                "random_surprisal_bits": self._averaged(self._at_random(probabilities), remembers=False)[1],
                 "in_vocabulary": self._words[:, KNOWN].numpy() > 0,
             }
         )
@@ -72,48 +66,63 @@ class MemorizePredictions:
 
     def sample(self, readings: int) -> np.ndarray:
         """``[readings, words]``: whether each word was fixated."""
-        fixated, rng = np.zeros((len(self._words), readings), np.bool_), np.random.default_rng(self._seed)
-        for windows in self._batches(readings, "Reading"):
-            draws = rng.random((windows.places.shape[1], len(windows.lengths), readings))
-            windows.fill(fixated, self._read(windows, self._attention(), draws).read)
-        return fixated.T
+        return self._sampled(self._attention, readings)[0]
 
-    def _attended(self) -> tuple[np.ndarray, np.ndarray]:
+    def sample_surprisal(self, readings: int) -> dict[str, np.ndarray]:
+        """``restricted`` and ``random`` surprisal in single readings, each ``[readings, words]`` in bits."""
+        attentions = {"restricted": self._attention, "random": self._at_random(self.probabilities())}
+        return {name: self._sampled(attention, readings)[1] for name, attention in attentions.items()}
+
+    def _averaged(self, attention: Callable[[Windows], Attention], remembers: bool) -> tuple[np.ndarray, np.ndarray]:
+        """All texts get the same random numbers, so those that begin alike get the same values as far as they agree."""
         probabilities, nats = np.zeros((2, len(self._words)))
-        lanes = PATTERNS if self._forgets else _SAMPLED_READINGS
-        for windows in self._batches(lanes, "Reading"):
-            averages = self._read(windows, self._attention(), None if self._forgets else self._draws(windows, lanes))
+        lanes = _SAMPLED_READINGS if remembers else PATTERNS
+        for windows in self._batches(lanes):
+            count, steps = windows.places.shape
+            draws = np.random.default_rng(self._seed).random((steps, 1, lanes)).repeat(count, 1)
+            averages = self._read(windows, attention(windows), draws, branching=not remembers)
             windows.fill(probabilities, averages.probability)
             windows.fill(nats, averages.surprisal_nats)
-        return probabilities, nats
+        return probabilities, self._bits(nats)
 
-    def _read(self, windows: Windows, attention: Attention, samples: np.ndarray | None = None) -> Averages:
-        draws = self._draws(windows, PATTERNS) if samples is None else samples
-        words = self._words[windows.places]
-        return average_readings(self._modules, words, windows.lengths, attention, draws, branching=samples is None)
+    def _sampled(self, attention: Callable[[Windows], Attention], readings: int) -> tuple[np.ndarray, np.ndarray]:
+        shape, rng = (len(self._words), readings), np.random.default_rng(self._seed)
+        fixated, nats = np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
+        for windows in self._batches(readings):
+            draws = rng.random((*windows.places.T.shape, readings))
+            averages = self._read(windows, attention(windows), draws, branching=False)
+            windows.fill(fixated, averages.read)
+            windows.fill(nats, averages.own_nats)
+        return fixated.T, self._bits(nats.T)
 
-    def _draws(self, windows: Windows, lanes: int) -> np.ndarray:
-        """The same for every text, so that texts which begin alike get the same values as far as they agree."""
-        count, steps = windows.places.shape
-        return np.random.default_rng(self._seed).random((steps, 1, lanes)).repeat(count, 1)
+    def _read(self, windows: Windows, attention: Attention, draws: np.ndarray, branching: bool) -> Averages:
+        return average_readings(
+            self._modules, self._words[windows.places], windows.lengths, attention, draws, branching
+        )
 
-    def _attention(self) -> Attention:
+    def _attention(self, windows: Windows) -> Attention:
         state: Any = None
 
         def attend(readers: Readers, words: Tensor, surprisal: Tensor, position: int) -> Tensor:
             nonlocal state
-            seen = memorize_view(readers, words, surprisal, torch.full_like(surprisal, position))
+            flat = words.flatten(0, 1)
+            seen = memorize_view(readers, flat, surprisal, torch.full_like(surprisal, position))
             if seen.shape[1] < self._policy.layout.size:
-                ids = words[:, ID : ID + ("token_id" in self._policy.layout)]
+                ids = flat[:, ID : ID + ("token_id" in self._policy.layout)]
                 seen = torch.cat([seen, ids, self._alpha.expand(len(seen), -1)], 1)
             logits, state = self._policy(seen[None], state)
-            return torch.sigmoid(logits[0])
+            return torch.sigmoid(logits[0]).view(words.shape[:2])
 
         return attend
 
-    def _batches(self, lanes: int, title: str) -> Iterator[Windows]:
+    def _at_random(self, probabilities: np.ndarray) -> Callable[[Windows], Attention]:
+        means = np.add.reduceat(probabilities, np.cumsum([0, *self._lengths[:-1]])) / self._lengths
+        rates = torch.from_numpy(means.repeat(self._lengths))
+        return lambda windows: lambda _, words, *__: rates[windows.places[: len(words), :1]].expand(words.shape[:2])
+
+    def _batches(self, lanes: int) -> Iterator[Windows]:
         done = 0
-        with progress_bar(title, len(self._words), transient=True) as update:
+        with progress_bar("Reading", len(self._words), transient=True) as update:
             for windows in windows_of(self._lengths, max(1, _LANES // lanes)):
                 yield windows
                 done += int(windows.kept.sum())

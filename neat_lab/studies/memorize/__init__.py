@@ -9,11 +9,10 @@ import pandas as pd
 from neat_env import InputError
 from neat_lab.human import Comparison, Corpus, compare, comparison_tables, fixation_ratios, rates_by_pos
 from neat_lab.human.figures import add_heatmaps, pos_figure
-from neat_lab.human.words import locate
+from neat_lab.prediction.memorizing import MemorizePredictions
 from neat_lab.prediction.predictor import predictions
 from neat_lab.stimuli import WORD_COLUMNS
-from neat_lab.studies.memorize import claims
-from neat_lab.studies.memorize.times import model_rows, previous_decision, reading_time_tables
+from neat_lab.studies.memorize import claims, times
 from neat_lab.studies.study import Study
 
 _READINGS = 20
@@ -38,11 +37,11 @@ def run_study(
 ) -> None:
     """Make the tables, the figures and the claims. ``data`` names the corpus in the claims."""
     reading = predictions(corpus.texts, run, seed=seed)
+    if not isinstance(reading, MemorizePredictions):
+        raise InputError(f"{run} is not a Memorize run: test it with 'evaluate.py human --run'")
     words = study.step(
         "predictions", lambda: corpus.words[list(WORD_COLUMNS)].reset_index(drop=True).join(reading.table())
     )
-    if "restricted_surprisal_bits" not in words:
-        raise InputError(f"{run} is not a Memorize run: test it with 'evaluate.py human --run'")
     names = {"fixation_probability": "neat", "full_surprisal_bits": "full surprisal"}
     predictors = words[[*WORD_COLUMNS, *names]].rename(columns=names)
     comparison = compare(corpus.readings, predictors, exclusions=exclusions, seed=seed)
@@ -52,14 +51,13 @@ def run_study(
     study.table("table1_published", "Table 1 as published, on the Dundee corpus", (_PUBLISHED / 100).reset_index())
     claims.of_fixations(study, data, comparison.table.set_index("predictor"))
 
-    rows = model_rows(corpus.readings.loc[comparison.rows.index], words)
-    coefficients, fits = reading_time_tables(study, rows, seed, quick)
-    claims.of_reading_times(study, data, coefficients, fits)
+    rows = times.model_rows(corpus.readings.loc[comparison.rows.index], words)
+    _table_2(study, data, rows, words, reading, seed, quick)
 
     sampled = reading.sample(_READINGS)
     ratios = fixation_ratios(comparison, words, {"neat": sampled})
     study.table("ratio", "Section 5.2.3: P(fixate | previous word fixated) / P(fixate)", ratios)
-    previous = study.step("previous", lambda: _previous_decisions(comparison, rows, words, sampled))
+    previous = study.step("previous", lambda: _previous_decisions(comparison, rows, sampled))
     note = "Logistic models of each decision, with frequency and an intercept for each word; NEAT's are sampled."
     study.table("previous", "Section 5.2.3: what the previous decision adds", previous, note)
     rates = rates_by_pos(comparison, ["neat"])
@@ -71,15 +69,43 @@ def run_study(
     study.finish()
 
 
-def _previous_decisions(
-    comparison: Comparison, rows: pd.DataFrame, words: pd.DataFrame, sampled: np.ndarray
-) -> pd.DataFrame:
+def _table_2(
+    study: Study,
+    data: str,
+    rows: pd.DataFrame,
+    words: pd.DataFrame,
+    reading: MemorizePredictions,
+    seed: int,
+    quick: bool,
+) -> None:
+    baselines = study.step("baselines", lambda: times.baseline_models(rows, quick))
+    note = "Interactions are chosen forwards, and pooled. Frequency is on the Zipf scale, and position in SDs."
+    study.table("table2_baselines", "Table 2. Baselines", baselines[["measure", "term", "estimate", "se", "p"]], note)
+    gains = study.step("gains", lambda: times.surprisal_gains(rows, baselines))
+    note = "Surprisal is averaged over readings, and in bits. Deviance, AIC and BIC are improvements on the baseline."
+    study.table("table2", "Table 2. What surprisal adds", gains, note)
+
+    def contest() -> pd.DataFrame:
+        averaged = {name: words[f"{name}_surprisal_bits"].to_numpy()[None] for name in ("restricted", "random")}
+        ways = {claims.SINGLE: reading.sample_surprisal(_READINGS), claims.AVERAGED: averaged}
+        return times.against_random(rows, baselines, ways, seed)
+
+    against_random = study.step("against-random", contest)
+    note = (
+        f"Deviance, with a 95% interval from a paired bootstrap over texts. The paper takes one reading; here that is "
+        f"done {_READINGS} times. Averaging over readings undoes much of the harm that skipping at random does."
+    )
+    study.table("against_random", "Restricted against random surprisal", against_random, note)
+    claims.of_reading_times(study, data, baselines, gains, against_random)
+
+
+def _previous_decisions(comparison: Comparison, rows: pd.DataFrame, sampled: np.ndarray) -> pd.DataFrame:
     people = rows.assign(previous=comparison.rows["previous_fixated"]).dropna(subset="previous")
     items = people.drop_duplicates("item")
-    places = locate(items, words)
+    places = items["item"].to_numpy()
     model = pd.concat(
         [items.assign(fixated=one[places] * 1.0, previous=one[places - 1] * 1.0) for one in sampled], ignore_index=True
     )
     return pd.DataFrame(
-        [{"reader": name, **previous_decision(own)} for name, own in (("human", people), ("neat", model))]
+        [{"reader": name, **times.previous_decision(own)} for name, own in (("human", people), ("neat", model))]
     )

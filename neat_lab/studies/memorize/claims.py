@@ -4,6 +4,8 @@ import pandas as pd
 
 from neat_lab.studies.study import Study
 
+SINGLE, AVERAGED = "in single readings", "averaged over readings"
+
 _LEVEL = 0.05
 _CONTENT, _FUNCTION = ("ADJ", "ADV", "NOUN", "VERB"), ("ADP", "CONJ", "DET", "PRON", "PRT")
 _DEVIANCES = {"first_fixation_ms": (175, 273, 128), "first_pass_ms": (253, 493, 173), "total_ms": (311, 624, 209)}
@@ -37,29 +39,25 @@ def of_fixations(study: Study, data: str, table: pd.DataFrame) -> None:
     study.claim("Table 1", "Supervised models are more accurate than NEAT", "69.5 and 69.9", "", "needs Dundee", None)
 
 
-def of_reading_times(study: Study, data: str, baseline: pd.DataFrame, gains: pd.DataFrame) -> None:
-    """Section 5.2.2, from the two parts of Table 2."""
+def of_reading_times(
+    study: Study, data: str, baseline: pd.DataFrame, gains: pd.DataFrame, against_random: pd.DataFrame
+) -> None:
+    """Section 5.2.2, from the parts of Table 2."""
     by_measure = {name: own.set_index("surprisal") for name, own in gains.groupby("measure")}
     for measure, (restricted, full, random) in _DEVIANCES.items():
         if (own := by_measure.get(measure)) is None:
             continue
-        name, deviance, neat = measure.removesuffix("_ms").replace("_", " "), own["deviance"], own.loc["restricted"]
-        interval = f"difference {neat['over_random']:.1f} [{neat['low']:.1f}, {neat['high']:.1f}]"
-        for claim, published, ours, holds in (
-            ("predicts it", f"{restricted}", f"{neat['deviance']:.1f}", neat["p"] < _LEVEL and neat["estimate"] > 0),
-            (
-                "beats random surprisal",
-                f"{restricted} against {random}",
-                f"{neat['deviance']:.1f} against {deviance['random']:.1f}; {interval}",
-                neat["over_random"] > 0,
-            ),
-            (
-                "trails full surprisal",
-                f"{restricted} against {full}",
-                f"{neat['deviance']:.1f} against {deviance['full']:.1f}",
-                neat["deviance"] < deviance["full"],
-            ),
-        ):
+        name, (neat, whole) = measure.removesuffix("_ms").replace("_", " "), own["deviance"].iloc[:2]
+        predicts = own.loc["restricted", "p"] < _LEVEL and own.loc["restricted", "estimate"] > 0
+        found = [
+            ("predicts it", f"{restricted}", f"{neat:.1f}", predicts),
+            ("trails full surprisal", f"{restricted} against {full}", f"{neat:.1f} against {whole:.1f}", neat < whole),
+        ]
+        for row in against_random[against_random["measure"] == measure].itertuples():
+            published = f"{restricted} against {random}" if row.surprisal == SINGLE else "not given"
+            ours = f"{row.restricted:.1f} against {row.random:.1f}, difference [{row.low:.1f}, {row.high:.1f}]"
+            found.append((f"beats random surprisal, {row.surprisal}", published, ours, row.low > 0))
+        for claim, published, ours, holds in found:
             claim = f"{name.capitalize()} time: restricted surprisal {claim}"
             study.claim("Table 2", claim, f"deviance {published}", f"deviance {ours}", data, holds)
     if (own := by_measure.get("fixated")) is not None:

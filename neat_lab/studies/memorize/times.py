@@ -1,14 +1,16 @@
 """Table 2 (section 5.2.2): what each kind of surprisal adds to a mixed model of reading times."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from neat_lab.human.baselines import zipf_frequency
-from neat_lab.human.scores import RESAMPLES
-from neat_lab.stats import Fit, centre, fit, fit_all, join, residualise, scale, select_interactions
+from neat_lab.human.words import locate
+from neat_lab.stats import centre, fit, fit_all, join, residualise, scale, select_interactions
 from neat_lab.stats.comparison import likelihood_ratio
 from neat_lab.stimuli import WORD_COLUMNS
-from neat_lab.studies.study import Study
+from neat_lab.studies.memorize.resampling import resampled_deviances
 
 SURPRISALS = ("restricted", "full", "random")
 
@@ -18,15 +20,20 @@ _MEASURES = {
     "total_ms": "gaussian",
     "fixated": "binomial",
 }
-_MAIN_EFFECTS = ("frequency", "length", "position")
+
+Ways = Mapping[str, Mapping[str, np.ndarray]]
+"""By the name of a way to compute them: ``restricted`` and ``random`` surprisal, each ``[readings, words]``."""
 
 
 def model_rows(readings: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
-    """The measures with the paper's predictors. Length and surprisal are residualised on frequency."""
+    """The measures with the paper's predictors. Length and surprisal are residualised on frequency.
+
+    ``item`` is the word's row in ``words``.
+    """
     measures = readings[["subject", *WORD_COLUMNS, *(name for name in _MEASURES if name in readings)]]
     rows = join(measures, words[[*WORD_COLUMNS, *(f"{name}_surprisal_bits" for name in SURPRISALS)]])
     rows = rows.assign(
-        item=rows["text_id"] + ":" + rows["word_index"].astype("str"),
+        item=locate(rows, words),
         zipf=zipf_frequency(rows["word"], "en"),
         letters=rows["word"].str.len(),
     )
@@ -39,41 +46,31 @@ def model_rows(readings: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def reading_time_tables(study: Study, rows: pd.DataFrame, seed: int, quick: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Show and return the baseline models' coefficients, and each surprisal's gain over them."""
+def baseline_models(rows: pd.DataFrame, quick: bool) -> pd.DataFrame:
+    """The coefficients of each ``measure``'s baseline ``formula``, with interactions chosen forwards and pooled."""
     measures = [name for name in _MEASURES if name in rows and rows[name].notna().any()]
     if quick:
         measures = ["first_pass_ms"] if "first_pass_ms" in measures else measures[:1]
-    subjects = " + (1|subject)" * (rows["subject"].nunique() > 1)
-    plain = {name: f"{name} ~ {' + '.join(_MAIN_EFFECTS)}{subjects} + (1|item)" for name in measures}
-    if not subjects:  # then each item has one row
-        plain = {name: formula.removesuffix(" + (1|item)") for name, formula in plain.items()}
+    random = " + (1|subject) + (1|item)" * bool(rows["item"].duplicated().any())
+    formulas = {f"{name} ~ frequency + length + position{random}": _MEASURES[name] for name in measures}
+    fits = zip(measures, select_interactions(rows, formulas).fits, strict=True)
+    return pd.concat([own.coefficients.reset_index().assign(measure=name, formula=own.formula) for name, own in fits])
 
-    def baselines() -> pd.DataFrame:
-        selection = select_interactions(rows, {formula: _MEASURES[name] for name, formula in plain.items()})
-        parts = zip(measures, selection.fits, strict=True)
-        return pd.concat(
-            [own.coefficients.reset_index().assign(measure=name, formula=own.formula) for name, own in parts]
-        )
 
-    coefficients = study.step("baselines", baselines)
-    formulas = coefficients.groupby("measure", sort=False)["formula"].first()
-    gains = [
-        study.step(f"gains-{name}", lambda name=name: _gains(rows, name, formulas[name], seed)) for name in measures
-    ]  # type: ignore[misc]
-    table = pd.concat(gains)
-    note = (
-        "Interactions are chosen forwards and pooled over measures. Frequency is Zipf's scale, and position is in SDs."
-    )
-    study.table(
-        "table2_baseline", "Table 2. Baseline models", coefficients[["measure", "term", "estimate", "se", "p"]], note
-    )
-    note = (
-        "The estimate is per bit. Deviance, AIC and BIC are improvements over the baseline. The last columns are the "
-        "deviance less random surprisal's, with a 95% interval from a paired bootstrap over texts."
-    )
-    study.table("table2", "Table 2. What surprisal adds", table, note)
-    return coefficients, table
+def surprisal_gains(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+    """Each kind of surprisal, added to each baseline."""
+    return pd.concat([_gains(rows, measure, formula) for measure, formula in _formulas(baselines).items()])
+
+
+def against_random(rows: pd.DataFrame, baselines: pd.DataFrame, ways: Ways, seed: int) -> pd.DataFrame:
+    """Restricted against random surprisal for each reading time: the mean deviance, with a paired interval."""
+    formulas = _formulas(baselines).drop("fixated", errors="ignore")
+    parts = [_contest(rows, measure, formula, ways, seed) for measure, formula in formulas.items()]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["measure", "surprisal"])
+
+
+def _formulas(baselines: pd.DataFrame) -> pd.Series:
+    return baselines.groupby("measure", sort=False)["formula"].first()
 
 
 def previous_decision(rows: pd.DataFrame) -> dict[str, float]:
@@ -84,12 +81,10 @@ def previous_decision(rows: pd.DataFrame) -> dict[str, float]:
     return {**large.coefficients.loc["previous", ["estimate", "statistic"]], "deviance": test["chi2"], "p": test["p"]}
 
 
-def _gains(rows: pd.DataFrame, measure: str, formula: str, seed: int) -> pd.DataFrame:
-    rows = rows.dropna(subset=[measure, *SURPRISALS])
-    base, table = fit(rows, formula, _MEASURES[measure]), []
-    resampled = _resampled_gains(rows, measure, base, seed) if base.family == "gaussian" else None
-    for name in SURPRISALS:
-        model = fit(rows, f"{formula} + {name}", base.family, start=base)
+def _gains(rows: pd.DataFrame, measure: str, formula: str) -> pd.DataFrame:
+    base, *models = fit_all(rows, [formula, *(f"{formula} + {name}" for name in SURPRISALS)], _MEASURES[measure])
+    table = []
+    for name, model in zip(SURPRISALS, models, strict=True):
         test = likelihood_ratio(base, model)
         row = {
             "measure": measure,
@@ -97,34 +92,19 @@ def _gains(rows: pd.DataFrame, measure: str, formula: str, seed: int) -> pd.Data
             **model.coefficients.loc[name, ["estimate", "se"]],
             "p": test["p"],
         }
-        row |= {"deviance": test["chi2"], "aic": base.aic - model.aic, "bic": base.bic - model.bic, "low": np.nan}
-        if resampled is not None and name != "random":
-            row["low"], row["high"] = np.quantile(resampled[name] - resampled["random"], [0.025, 0.975])
+        row |= {"deviance": test["chi2"], "aic": base.aic - model.aic, "bic": base.bic - model.bic}
         table.append(row | {"converged": model.converged})
-    gains = pd.DataFrame(table)
-    gains.insert(gains.columns.get_loc("low"), "over_random", gains["deviance"] - gains["deviance"].iloc[-1])
-    return gains.reindex(columns=[*gains.columns.drop(["high", "converged"], errors="ignore"), "high", "converged"])
+    return pd.DataFrame(table)
 
 
-def _resampled_gains(rows: pd.DataFrame, measure: str, base: Fit, seed: int) -> dict[str, np.ndarray]:
-    """Each surprisal's deviance in resamples of the texts.
-
-    With the variances held at the baseline's, and each reader's mean taken out, the model needs no refitting: it is
-    a weighted regression on the words' means.
-    """
-    own = rows.assign(y=rows[measure] - rows.groupby("subject")[measure].transform("mean")).groupby("item")
-    words, sizes = own[[*_MAIN_EFFECTS, *SURPRISALS, "y"]].mean(), own.size().to_numpy()
-    item_sd = base.random_effects.loc[base.random_effects["group"] == "item", "sd"].sum()
-    terms = [words[term.split(":")].prod(axis=1) for term in base.coefficients.index[1:]]
-    columns = np.column_stack([np.ones(len(words)), *terms, words[[*SURPRISALS, "y"]]])
-    columns /= np.sqrt(item_sd**2 + (base.residual_sd or 0) ** 2 / sizes)[:, None]
-    texts = pd.factorize(own["text_id"].first())[0]
-    moments = np.zeros((texts.max() + 1, columns.shape[1], columns.shape[1]))
-    np.add.at(moments, texts, columns[:, :, None] * columns[:, None])
-    counts = np.random.default_rng(seed).multinomial(len(moments), np.full(len(moments), 1 / len(moments)), RESAMPLES)
-    sums, known = np.tensordot(counts, moments, 1), len(terms) + 1
-    left = (
-        sums[:, known:, known:]
-        - sums[:, known:, :known] @ np.linalg.pinv(sums[:, :known, :known]) @ sums[:, :known, known:]
-    )
-    return {name: left[:, i, -1] ** 2 / left[:, i, i] for i, name in enumerate(SURPRISALS)}
+def _contest(rows: pd.DataFrame, measure: str, formula: str, ways: Ways, seed: int) -> pd.DataFrame:
+    rows = rows.dropna(subset=[measure, *SURPRISALS])
+    base, table = fit(rows, formula), []
+    for way, own in ways.items():
+        neat, random = (
+            resampled_deviances(rows, measure, base, own[n], seed).mean(1) for n in ("restricted", "random")
+        )
+        low, high = np.quantile((neat - random)[1:], [0.025, 0.975])
+        row = {"measure": measure, "surprisal": way, "restricted": neat[0], "random": random[0]}
+        table.append(row | {"difference": neat[0] - random[0], "low": low, "high": high})
+    return pd.DataFrame(table)
