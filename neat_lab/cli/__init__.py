@@ -32,7 +32,7 @@ _MODULES = {
 _EXTRAS = {
     "transformers": "hf",
     "ray": "ray",
-    **dict.fromkeys(("mixedlm", "pymovements", "textblob", "wordfreq"), "human"),
+    **dict.fromkeys(("mixedlm", "textblob", "wordfreq"), "human"),
     **dict.fromkeys(("arviz", "bambi", "nutpie"), "bayes"),
 }
 """The extra that installs each optional package."""

@@ -75,7 +75,7 @@ def _formulas(baselines: pd.DataFrame) -> pd.Series:
 
 def previous_decision(rows: pd.DataFrame) -> dict[str, float]:
     """What ``previous`` adds to a model of ``fixated``."""
-    item = " + (1|item)" * rows["item"].duplicated().any()
+    item = " + (1|item)" * bool(rows["item"].duplicated().any())
     small, large = fit_all(rows, [f"fixated ~ frequency{item}", f"fixated ~ frequency + previous{item}"], "binomial")
     test = likelihood_ratio(small, large)
     return {**large.coefficients.loc["previous", ["estimate", "statistic"]], "deviance": test["chi2"], "p": test["p"]}
