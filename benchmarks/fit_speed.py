@@ -7,12 +7,12 @@ Each fit has a process of its own and one thread. The peer needs Rscript and lme
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from processes import run
 
 MODELS = {
     "A": "first_pass ~ length + frequency + position + (1|subject) + (1|item)",
@@ -39,20 +39,6 @@ seconds <- system.time(model <- if (startsWith(given[2], "fixated")) glmer(f, ta
                        else lmer(f, table[table$fixated == 1, ], REML = FALSE))[["elapsed"]]
 cat("[", paste(c(seconds, logLik(model), fixef(model)), collapse = ","), "]")
 """
-
-
-def run(*command: object) -> tuple[str, float, float]:
-    """A command's output, seconds and peak megabytes. This process stays small, since a child inherits its peak."""
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-    start = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, text=True, env=os.environ | threads
-    ) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return output, time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def beside_lme4(name: str, data: Path) -> str:

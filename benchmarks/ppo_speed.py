@@ -1,29 +1,46 @@
-"""Steps per second of stock PPO with 64 envs, on NEAT/QA-v0 and on CartPole-v1, with the same default settings.
+"""Training speed beside stock PPO on CartPole-v1: of the same PPO on NEAT/QA-v0, and of our REINFORCE.
 
 Usage: python benchmarks/ppo_speed.py
 """
 
 import time
 
-import torch
+import numpy as np
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecEnv
 
+from agents.runs.config import RunConfig
 from neat_env import make_sb3_vec_env
+from neat_lab.cli.torch_setup import set_up_torch
 
-ENVS = 64
+ROLLOUT, UPDATES = 32_768, 100
 
 
-def speed(venv: VecEnv) -> float:
-    """Time one rollout and the training on it."""
-    model = PPO("MlpPolicy", venv, device="cpu", seed=0)
+def stock_ppo(venv: VecEnv) -> float:
+    """Time one rollout and the training on it. Only the rollout's length is not a default."""
+    model = PPO("MlpPolicy", venv, n_steps=ROLLOUT // venv.num_envs, device="cpu", seed=0)
     start = time.perf_counter()
     model.learn(1)
     return model.num_timesteps / (time.perf_counter() - start)
 
 
+def reinforce() -> float:
+    """Time the default agent, after an update that warms up."""
+    config, rng = RunConfig().completed([], []), np.random.default_rng(0)
+    agent = config.make_agent(config.make_environment(None, []), [])
+    agent.update(rng)
+    start = time.perf_counter()
+    return sum(agent.update(rng).words for _ in range(UPDATES)) / (time.perf_counter() - start)
+
+
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    ours, peer = speed(make_sb3_vec_env("NEAT/QA-v0", ENVS)), speed(make_vec_env("CartPole-v1", ENVS))
-    print(f"NEAT/QA-v0 {ours:,.0f} steps/s, CartPole-v1 {peer:,.0f} steps/s, ratio {ours / peer:.2f}")
+    set_up_torch()
+    print("| training | steps/s | stock PPO on CartPole-v1 | ratio |\n|---|---|---|---|")
+    cases = [
+        ("REINFORCE, 256 lanes", reinforce(), 256),
+        ("stock PPO, 64 envs", stock_ppo(make_sb3_vec_env("NEAT/QA-v0", 64)), 64),
+    ]
+    for label, ours, envs in cases:
+        peer = stock_ppo(make_vec_env("CartPole-v1", envs))
+        print(f"| {label} | {ours:,.0f} | {peer:,.0f} | {ours / peer:.2f} |")

@@ -107,5 +107,5 @@ def _digest(tree: str, arrays: Mapping[str, np.ndarray]) -> str:
     digest = hashlib.sha256(tree.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name}{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -38,7 +38,7 @@ class AttentiveReader(nn.Module):
         self.question = BiLSTM(dimensions, sizes.cells)
         self.B = nn.Parameter(nn.init.xavier_uniform_(torch.empty(2 * sizes.cells, 2 * sizes.cells)))
         for lstm in (self.text.ahead, self.text.back, self.question.ahead, self.question.back):
-            lstm.bias_ih_l0.data[sizes.cells : 2 * sizes.cells] += 1  # the forget gates start open
+            lstm.get_parameter("bias_ih_l0").data[sizes.cells : 2 * sizes.cells] += 1  # the forget gates start open
         self.C = nn.Parameter(self._copying())
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:

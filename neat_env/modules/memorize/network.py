@@ -68,7 +68,7 @@ class Reader(nn.Module):
 
     def step(self, inputs: Tensor, state: State) -> State:
         """Take in one word for each of ``B`` texts."""
-        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+        return torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])
 
     def surprisal(self, trace: Trace) -> Tensor:
         """``[B, T]``: Eq. 2, in nats."""

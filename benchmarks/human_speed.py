@@ -1,6 +1,6 @@
 """Measures from UCL's fixations beside pymovements, and how many of OneStop's fixations survive an added drift.
 
-Usage: NEAT_DATA=FOLDER python benchmarks/human_measures.py
+Usage: NEAT_DATA=FOLDER python benchmarks/human_speed.py
 """
 
 import os
