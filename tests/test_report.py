@@ -50,6 +50,13 @@ INSPECT = """<script>onload = () => {
 }</script>"""
 
 
+def without_network():
+    """Where the system allows it, a command to run another with no network. Chromium looks for a route regardless."""
+    prefix = ["unshare", "--map-root-user", "--net"]
+    allowed = shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0
+    return prefix if allowed else []
+
+
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
@@ -83,7 +90,7 @@ def test_in_a_browser_the_conditions_stand_side_by_side_and_users_text_stays_tex
     copy = tmp_path / "copy.html"
     copy.write_text(re.sub('<meta http-equiv="Content-Security-Policy".*', "", page.read_text()) + INSPECT)
     options = "--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={tmp_path}", "--window-size=1280,900"
-    browser = [CHROMIUM, *options, *OFFLINE, "--dump-dom", copy.as_uri()]
+    browser = [*without_network(), CHROMIUM, *options, *OFFLINE, "--dump-dom", copy.as_uri()]
     dom = subprocess.run(browser, capture_output=True, text=True, check=True, timeout=300).stdout
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
 
@@ -137,9 +144,9 @@ def test_heuristics_are_drawn_at_the_rates_that_they_read_up_to_reading_everythi
     curves = heuristic_curves(Environment(QATask, condition="preview", split="validation"), np.arange(40))
     rules = dict(list(curves.groupby("rule")))
     assert rules["random"].fixation_rate.tolist() == pytest.approx(
-        [0.05, 0.1, 0.15, 0.22, 0.32, 0.5, 0.75, 1], abs=0.02
+        [0.05, 0.09, 0.12, 0.16, 0.22, 0.32, 0.5, 0.75, 1], abs=0.02
     )
-    assert rules["entities-overlap"].accuracy.iloc[2] > rules["random"].accuracy.iloc[2] + 0.3
+    assert rules["entities-overlap"].accuracy.iloc[3] > rules["random"].accuracy.iloc[3] + 0.3
     assert curves[curves.fixation_rate == 1].accuracy.nunique() == 1
 
 

@@ -17,7 +17,7 @@ RULES = {
 }
 """The heuristics that are drawn, with the slices that each needs. The last is the best of all on questions."""
 
-_RATES = (0.05, 0.1, 0.15, 0.22, 0.32, 0.5, 0.75)
+_RATES = (0.05, 0.09, 0.12, 0.16, 0.22, 0.32, 0.5, 0.75)
 _CALIBRATION_TEXTS = 128
 
 

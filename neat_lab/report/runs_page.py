@@ -59,7 +59,7 @@ def _add_frontier(page: Page, suffix: str, points: Sequence[Point], code: Sequen
     conditions = {point.condition for point in points}
     environment = replace(environment, observe=(), condition=conditions.pop() if len(conditions) == 1 else MIXED)
     read = points[0].results[0].episodes.example
-    sample = read[spread_sample(len(read), environment.task.quick_sample // 2)]
+    sample = read[spread_sample(len(read), environment.task.quick_sample)]
     caption = (
         "Each mark is a reader at one alpha or target rate, with 95% intervals over texts and seeds; faint dots are "
         f"single seeds. Grey lines are simple rules, on {len(sample):,} of the same examples; they end at reading all."
