@@ -35,7 +35,7 @@ ROWS: dict[str, tuple[str, dict[str, Any], str]] = {
     "the paper's design, small": ("summary", {**_WORDS_ALONE, "lm_weight": 1.0}, _EQUATION_1),
     "+ a decoder that copies": ("copy", {**_WORDS_ALONE, "lm_weight": 1.0}, _EQUATION_1),
     "+ a weight of 0.1 on the language model": ("copy", {**_WORDS_ALONE, "lm_weight": 0.1}, _EQUATION_1),
-    "+ spelling": ("spelling", _WORDS_ALONE, _UNBOUNDED),
+    "+ spelling, and a policy that sees length": ("spelling", _WORDS_ALONE, _UNBOUNDED),
     "+ a parafovea": ("parafovea", _WORDS_ALONE, _UNBOUNDED),
     "+ a cost for unseen letters": ("parafovea", {}, _UNBOUNDED),
     "+ bounded logits": ("parafovea", {}, _BOUNDED),

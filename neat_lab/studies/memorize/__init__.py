@@ -104,7 +104,11 @@ def _previous_decisions(comparison: Comparison, rows: pd.DataFrame, sampled: np.
     items = people.drop_duplicates("item")
     places = items["item"].to_numpy()
     model = pd.concat(
-        [items.assign(fixated=one[places] * 1.0, previous=one[places - 1] * 1.0) for one in sampled], ignore_index=True
+        [
+            items.assign(subject=str(i), fixated=one[places] * 1.0, previous=one[places - 1] * 1.0)
+            for i, one in enumerate(sampled)
+        ],
+        ignore_index=True,
     )
     return pd.DataFrame(
         [{"reader": name, **times.previous_decision(own)} for name, own in (("human", people), ("neat", model))]
