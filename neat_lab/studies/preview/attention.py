@@ -1,0 +1,130 @@
+"""Sections 8.2.2 to 8.2.4: which words the runs attend to. Table 5, and Figures 12 and 13."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from agents.environment import Environment
+from agents.policies import Policy
+from agents.readings import rollout
+from neat_env.text.corpus import Corpus
+from neat_env.text.tokens import SENTENCE_ENDS
+from neat_lab.human.baselines import zipf_frequency
+from neat_lab.studies import terms
+from neat_lab.studies.interactions import CAPTION, Panel, interaction_figure
+from neat_lab.studies.preview import claims
+from neat_lab.studies.published import TABLE_5, human_sign
+from neat_lab.studies.study import Study
+from neat_lab.studies.terms import CONDITIONS, INTERCEPT
+
+PREDICTORS = ("LogWordFreq", "IsNamedEntity", "IsCorrectAnswer", "PositionText", "Condition")
+
+_FIGURES = {
+    "figure12": [Panel("probability", "word_index", by) for by in ("frequency", "is_entity")],
+    "figure13": [Panel("probability", x, "condition") for x in ("frequency", "is_entity", "is_answer", "word_index")],
+}
+_NOTE = (
+    "A linear model of the logit of fixation probability, on {:,} decisions, with random intercepts for run and item. "
+    "Condition is higher in No Preview. Only a significant effect has a sign. The human sign is that of the paper's "
+    "Table 4. With no random slopes the errors are far too small for what varies between runs, so runs_agreeing "
+    "counts the runs whose own regression has our sign."
+)
+
+
+def report_attention(
+    study: Study, readers: Sequence[tuple[Environment, Policy]], texts: int, seed: int, data: str
+) -> None:
+    """Let each run read some texts in each condition, and analyse its fixation probabilities."""
+    corpus = readers[0][0].corpus
+    examples = _one_question_each(corpus, texts, seed)
+    words = token_rows(corpus, examples)
+    logits = study.step("logits", lambda: _logits(readers, examples, seed))
+    rows = logits.join(words, on="item", how="inner").reset_index(drop=True)
+    rows = terms.coded(rows.assign(probability=expit(rows["logit"])), PREDICTORS)
+    data = f"{data}, {len(readers)} runs on {len(examples)} texts"
+
+    fitted, steps = terms.selected_models(study, "table5", rows, ["logit"], PREDICTORS)
+    table = table_5(fitted, rows)
+    study.table("table5", "Table 5. What NEAT's attention depends on", table, _NOTE.format(len(rows)))
+    study.table("table5_selection", "Table 5's forward selection", steps.drop(columns="response"))
+    claims.of_table_5(study, data, table.set_index("term"), terms.effects(fitted, "logit"), len(readers))
+
+    patterns = patterns_by_run(rows)
+    summary = patterns.groupby("condition", sort=False).agg(["mean", "std"]).T.unstack().rename(columns={"std": "sd"})
+    summary = summary.set_axis([" ".join(name) for name in summary.columns], axis=1).rename_axis("measure")
+    note = "Of fixation probability over words, without punctuation; means and SDs over runs."
+    study.table("correlations", "Section 8.2.4: correlations and rates", summary.reset_index(), note)
+    claims.of_patterns(study, data, patterns, words)
+    for name, panels in _FIGURES.items():
+        study.page.heading(name.replace("figure", "Figure "))
+        study.page.figure(name, interaction_figure(rows, panels), CAPTION.format("runs"))
+
+
+def token_rows(corpus: Corpus, examples: np.ndarray) -> pd.DataFrame:
+    """A row for each token but punctuation, indexed by its place among all the texts' tokens. A name is one token."""
+    parts = []
+    for example in examples.tolist():
+        tokens, words = corpus.text_tokens(example), pd.Series(corpus[example].words, dtype="str")
+        is_answer = pd.Series(tokens == ~corpus.answers[example])
+        sentences = words.isin(SENTENCE_ENDS).shift(fill_value=False).cumsum()
+        own = {"word": words, "word_index": words.index, "is_entity": tokens < 0, "is_answer": is_answer}
+        own |= {"near_answer": is_answer.groupby(sentences).transform("any"), "is_early": words.index < len(words) / 2}
+        parts.append(pd.DataFrame(own))
+    rows = pd.concat(parts, ignore_index=True)
+    rows = rows[rows["word"].str.contains(r"[\pL\pN]")]
+    return rows.assign(frequency=zipf_frequency(rows["word"]), length=rows["word"].str.len()).drop(columns="word")
+
+
+def table_5(fitted: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Our coefficients beside the paper's. A term that only the paper has comes last, with no estimate."""
+    ours = fitted.set_index("term")[["estimate", "se", "p"]]
+    factors: dict[str, list[str]] = {term: [] if term == INTERCEPT else term.split(":") for term in ours.index}
+    own = [
+        np.linalg.lstsq(np.column_stack([run[names].prod(axis=1) for names in factors.values()]), run["logit"])[0]
+        for _, run in rows[["subject", "logit", *PREDICTORS]].groupby("subject")
+    ]
+    table = ours.assign(
+        runs_agreeing=pd.array((np.sign(own) == np.sign(ours["estimate"].to_numpy())).sum(0)),
+        sign=[terms.Effect(*row).sign for row in ours.itertuples(index=False)],
+    ).reindex(list(dict.fromkeys([*ours.index, *TABLE_5])))
+    return table.assign(
+        published=[str(TABLE_5[term]) if term in TABLE_5 else None for term in table.index],
+        published_sign=[TABLE_5[term].sign if term in TABLE_5 else None for term in table.index],
+        human_sign=list(map(human_sign, table.index)),
+    ).reset_index()
+
+
+def patterns_by_run(rows: pd.DataFrame) -> pd.DataFrame:
+    """Summaries of fixation probability, indexed by ``condition`` and ``subject``."""
+
+    def summarise(own: pd.DataFrame) -> pd.Series:
+        chance, near = own["probability"], own["near_answer"]
+        correlations = {f"correlation with {name}": chance.corr(own[name]) for name in ("frequency", "length")}
+        rates = {"all words": chance, "the answer's sentences": chance[near], "other sentences": chance[~near]}
+        return pd.Series(correlations | {f"rate on {name}": part.mean() for name, part in rates.items()})
+
+    columns = ["probability", "near_answer", "frequency", "length"]
+    return rows.groupby(["condition", "subject"], sort=False)[columns].apply(summarise)
+
+
+def _one_question_each(corpus: Corpus, texts: int, seed: int) -> np.ndarray:
+    """A random question about each of at most so many random texts."""
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(corpus))
+    firsts = shuffled[np.unique(corpus.examples["text"][shuffled], return_index=True)[1]]
+    return np.sort(rng.permutation(firsts)[:texts])
+
+
+def _logits(readers: Sequence[tuple[Environment, Policy]], examples: np.ndarray, seed: int) -> pd.DataFrame:
+    """One sampled reading of each text, by each run and in each condition, as in section 8.2.2."""
+    parts = []
+    for subject, (environment, policy) in enumerate(readers):
+        envs, rng = environment.make_vec(len(examples)), np.random.default_rng([seed, subject])
+        for condition in CONDITIONS:
+            readings = rollout(envs, policy, rng, examples, condition=condition)
+            logits = readings.logits.T[readings.mask.T].double().numpy()
+            own = {"subject": subject, "condition": condition, "item": np.arange(len(logits)), "logit": logits}
+            parts.append(pd.DataFrame(own))
+    return pd.concat(parts, ignore_index=True)
