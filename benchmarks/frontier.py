@@ -31,6 +31,8 @@ def trained(folder: Path, config: RunConfig) -> tuple[Run, float]:
     """A finished run, and the CPU seconds that it took."""
     record = folder / "cpu_seconds.txt"
     if not record.exists():
+        warm_up = config.completed([], [])  # so that preparing the corpus and compiling are not counted
+        warm_up.make_agent(warm_up.make_environment(None, []), []).update(np.random.default_rng(0))
         start = time.process_time()
         make_run(folder, config)
         record.write_text(str(time.process_time() - start))

@@ -46,6 +46,8 @@ class Agent(ABC):
     takes_any_policy: ClassVar[bool] = True
     sets_own_rate: ClassVar[bool] = False
     """Whether it meets ``environment.fixation_rate`` by itself. Otherwise a search for alpha does that."""
+    search_gain: ClassVar[float] = 1.0
+    """How hard that search answers a change of rate. Lower it for an agent that learns from old rewards."""
 
     def __init__(self, environment: Environment, policy: Policy, settings: Any) -> None:
         """Keep the arguments. A subclass makes its envs and optimisers here."""

@@ -188,6 +188,7 @@ class DQNAgent(SB3Agent):
 
     algorithm, Settings = DQN, DQNSettings
     default_policy = "sb3-q"
+    search_gain = 0.15  # its replay buffer holds the alphas of 15 updates
 
     def __init__(self, environment: Environment, policy: SB3Policy, settings: DQNSettings) -> None:
         """Tie exploration to the words read; SB3 would tie it to the length of one call to ``learn``."""

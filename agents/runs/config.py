@@ -125,7 +125,7 @@ class RunConfig:
         return policy(layout, **options)
 
     def make_agent(self, environment: Environment, code: Sequence[str]) -> Agent:
-        """An untrained agent, on the environment's device."""
+        """An untrained agent, on the environment's device. With an alpha range it learns at every alpha."""
         if self.alpha_range and environment.alpha is not None:
             environment = replace(environment, alpha=None)
         agent = AGENTS.load(self.agent, code)

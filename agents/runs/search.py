@@ -39,6 +39,8 @@ class RateSearch:
     """The task's default, which gives the search its scale."""
     level: float
     """The integral. Alpha is its ``sinh``, which passes through zero, and soon reaches a price far from the usual."""
+    gain: float = 1.0
+    """The agent's ``search_gain``."""
     error: float = 0.0
     earlier_error: float = 0.0
     updates: int = 0
@@ -52,15 +54,15 @@ class RateSearch:
     """The finished policy's rate on training text, without the shift."""
 
     @classmethod
-    def start(cls, target: float, usual_alpha: float) -> Self:
+    def start(cls, target: float, usual_alpha: float, gain: float = 1.0) -> Self:
         """Begin with a guess: the usual alpha for a rate of 0.2, and none for reading everything."""
-        search = cls(target, usual_alpha or 1.0, 1.4 * (1 - target) ** 2)
+        search = cls(target, usual_alpha or 1.0, 1.4 * (1 - target) ** 2, gain)
         return replace(search, found=search.alpha)
 
     @property
     def alpha(self) -> float:
         """What to charge in the next update."""
-        push = _PROPORTIONAL * self.error + _DERIVATIVE * (self.error - self.earlier_error)
+        push = self.gain * (_PROPORTIONAL * self.error + _DERIVATIVE * (self.error - self.earlier_error))
         return self.usual_alpha * (math.sinh(self.level) + math.cosh(self.level) * _within(push, _LARGEST_PUSH))
 
     def after(self, report: Report) -> Self:
@@ -75,7 +77,7 @@ class RateSearch:
         relative = _within(latest / (4 * target * (1 - target)), 0.5)  # a rate near 0 or 1 is slow to move
         return replace(
             self,
-            level=_within(self.level + _INTEGRAL * math.sqrt(weight) * relative, _LARGEST_LEVEL),
+            level=_within(self.level + _INTEGRAL * math.sqrt(weight * self.gain) * relative, _LARGEST_LEVEL),
             error=error,
             earlier_error=earlier + weight / _LAG * (error - earlier),
             updates=self.updates + 1,
@@ -114,13 +116,13 @@ class RateSearch:
         """What was found, for the user."""
         lines = [f"Found alpha {self.found:.3g} for a fixation rate of {self.target:g}."]
         if self.found < 0:
-            lines.append("It is negative: the agent had to be paid to read that much.")
+            lines.append("It is negative: the search paid the agent to read.")
         elif self.found < _NEAR_ZERO * self.usual_alpha:
             lines.append("It is near zero: at this rate the entropy term, or chance, decides on many of the words.")
         if self.unshifted_rate is not None:
             lines.append(f"The policy ended at a rate of {self.unshifted_rate:.3f} on training text")
             lines[-1] += f", and {self.shift:+.3g} is added to its logits to close the gap." if self.shift else "."
-        if abs(self.mean_error) > _UNSETTLED:
+        if max(abs(self.mean_error), abs((self.unshifted_rate or self.target) - self.target) / 2) > _UNSETTLED:
             lines.append("The search had not settled, so this alpha is rough: --resume with more --steps.")
         return " ".join(lines)
 

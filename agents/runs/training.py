@@ -48,7 +48,7 @@ def _search(config: RunConfig, agent: Agent, progress: Progress) -> RateSearch |
     if progress.search:
         return replace(progress.search, shift=0.0, unshifted_rate=None)
     if config.searches and config.fixation_rate:
-        return RateSearch.start(config.fixation_rate, agent.environment.task.default_alpha)
+        return RateSearch.start(config.fixation_rate, agent.environment.task.default_alpha, agent.search_gain)
     return None
 
 

@@ -63,6 +63,7 @@ class QAEnv(ReadingEnv):
 
     - ``example``: an index into ``env.unwrapped.corpus``.
     - ``condition``: ``"preview"``, ``"no-preview"`` or ``"mixed"``.
+    - ``alpha``: this episode's, in an env with an ``alpha_range``.
     - ``text``, with ``question`` and ``answer`` if you have them: your own text, unclipped. With no answer
       there is no ``task_loss`` or ``is_success``, and the reward is the cost alone.
     - ``reset_mask``: in a vector env, the lanes to reset.
@@ -80,6 +81,8 @@ class QAEnv(ReadingEnv):
     ## Arguments
 
     - ``alpha=2.25``: the price of reading the whole text, in nats.
+    - ``alpha_range=None``: or ``(low, high)``. Unless ``alpha`` is given, each episode then draws its own. A last
+      slice, `alpha`, shows its square root, scaled from -1 to 1, and ``info`` has ``alpha``.
     - ``condition="mixed"``: in ``"preview"`` the agent knows the question as it reads; in ``"no-preview"``
       nothing of the question is observable.
     - ``data="builtin"``: or ``"cnn-dailymail"``, a file or a folder.
