@@ -53,7 +53,7 @@ def row(run: Run, curve: np.ndarray) -> list[str]:
     search, (rate, accuracy) = run.progress().search, point(run)
     assert search
     assert search.unshifted_rate is not None
-    shared = float(np.interp(rate, *curve, left=np.nan, right=np.nan))
+    shared = float(np.interp(rate, curve[0], curve[1], left=np.nan, right=np.nan))
     cells = [
         f"{search.target:g}",
         f"{search.found:.2f}",
