@@ -41,7 +41,7 @@ def trained(folder: Path, config: RunConfig) -> tuple[Run, float]:
 
 def point(run: Run, **changes: float) -> tuple[float, float]:
     """The fixation rate and the accuracy on validation text, over both conditions."""
-    unseen = run.environment(split="validation", **changes)
+    unseen = run.environment((), split="validation", **changes)
     policy, examples = run.load_policy(unseen), spread_sample(len(unseen.corpus), EXAMPLES)
     parts = [read_examples(unseen, policy, examples, condition) for condition in unseen.conditions]
     rate, accuracy = np.mean([[part.fixation_rate, part.is_success] for part in parts], axis=(0, 2))
