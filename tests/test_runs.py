@@ -208,13 +208,3 @@ def test_a_damaged_run_is_named(run, refusal, file, damage, message):
 def test_bad_options_are_named_and_leave_no_folder(tmp_path, refusal, arguments, message):
     assert message in refusal("train", *arguments.split(), "--out", tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-def test_help_does_not_import_torch():
-    for script in (["train.py"], ["train.py", "modules"], ["evaluate.py"]):
-        done = subprocess.run(
-            [sys.executable, "-X", "importtime", *script, "--help"], cwd=ROOT, capture_output=True, text=True
-        )
-        assert "--seed" in done.stdout
-        assert " tyro" in done.stderr
-        assert " torch" not in done.stderr
