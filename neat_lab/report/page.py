@@ -18,7 +18,7 @@ from neat_env import InputError
 from neat_env.storage import write_atomically
 from neat_lab.report.tables import shown_cells
 
-_SHADES = [to_hex(colormaps["Blues"](0.9 * step / 100)) for step in range(101)]
+SHADES = [to_hex(colormaps["Blues"](0.9 * step / 100)) for step in range(101)]
 """One hue, from light to dark, which every kind of colour vision orders alike."""
 
 
@@ -71,7 +71,7 @@ class Page:
     def write(self, file: Path) -> None:
         """Write the page, and beside it each figure as ``STEM-NAME.png`` and ``.pdf``."""
         template = Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template("page.html")
-        write_atomically(file, template.render(title=self._title, parts=self._parts, shades=_SHADES).encode())
+        write_atomically(file, template.render(title=self._title, parts=self._parts, shades=SHADES).encode())
         for name, images in self._figures.items():
             for kind, data in images.items():
                 write_atomically(file.with_name(f"{file.stem}-{name}.{kind}"), data)

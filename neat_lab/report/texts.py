@@ -20,7 +20,7 @@ from neat_env.tasks.qa_view import QAView
 from neat_env.text.entities import NO_ENTITY
 from neat_env.text.sources import from_texts
 from neat_lab.report.frontier import condition_title
-from neat_lab.report.page import _SHADES, Heatmap
+from neat_lab.report.page import SHADES, Heatmap
 
 _FONT, _LINE, _COLUMN, _MARGIN = 9, 15, 350, 14
 """In points."""
@@ -86,13 +86,13 @@ def heatmaps_figure(caption: str, texts: Sequence[Heatmap]) -> Figure:
         for i, (word, value, (row, x, size)) in enumerate(zip(text.words, text.values, places, strict=True)):
             x, y = left + x, top + (row + 1.6) * _LINE
             axes.add_artist(
-                Rectangle((x - 1, y - _FONT), size + 2, 1.35 * _FONT, color=_SHADES[round(100 * value)], lw=0)
+                Rectangle((x - 1, y - _FONT), size + 2, 1.35 * _FONT, color=SHADES[round(100 * value)], lw=0)
             )
             write(x, y, word, color="white" if value > 0.72 else "black")
             if text.underlined and text.underlined[i]:
                 axes.add_artist(Rectangle((x - 1, y + 0.35 * _FONT), size + 2, 2, color=COLOURS[1], lw=0))
     key = figure.add_axes((110 / width, 22 / height, 110 / width, 6 / height))
-    figure.colorbar(ScalarMappable(cmap=ListedColormap(_SHADES)), key, orientation="horizontal", ticks=[0, 0.5, 1])
+    figure.colorbar(ScalarMappable(cmap=ListedColormap(SHADES)), key, orientation="horizontal", ticks=[0, 0.5, 1])
     key.tick_params(labelsize=_FONT - 1)
     write(_MARGIN, height - 22, "fixation probability")
     return figure
