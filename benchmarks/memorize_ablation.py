@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from agents.runs.folder import CONFIG
-from neat_env.modules.frozen import FILE_NAME
+from neat_env.modules.files import FILE_NAME
 from neat_env.modules.memorize.frozen import load_modules
 from neat_lab import cli
 from neat_lab.report.tables import frame_table

@@ -25,7 +25,8 @@ from neat_env.modules import learning
 from neat_env.modules.architecture import AttentiveSizes
 from neat_env.modules.attentive import pretraining
 from neat_env.modules.attentive.network import AttentiveReader
-from neat_env.modules.frozen import FILE_NAME, Modules, load_modules
+from neat_env.modules.files import FILE_NAME
+from neat_env.modules.frozen import Modules, load_modules
 from neat_env.storage import FileFormat
 from neat_env.tasks.qa import QATask
 

@@ -13,7 +13,8 @@ from agents.evaluation.episodes import read_examples
 from agents.policies.heuristics import Random
 from neat_env import InputError
 from neat_env.modules import learning
-from neat_env.modules.frozen import FILE_NAME, SHIPPED, load_modules
+from neat_env.modules.files import FILE_NAME
+from neat_env.modules.frozen import SHIPPED, load_modules
 from neat_env.modules.vectors import read_vocabulary
 from neat_env.tasks.qa import QATask
 from neat_env.text.sources import load_corpus

@@ -20,7 +20,7 @@ from agents.runs.config import RunConfig
 from agents.runs.search import RateSearch
 from neat_env import InputError
 from neat_env.envs.prices import Multiplier
-from neat_env.modules.frozen import FILE_NAME as MODULES
+from neat_env.modules.files import FILE_NAME as MODULES
 from neat_env.storage import FileFormat, claim_folder, write_atomically
 
 FORMAT_VERSION = 1

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +12,12 @@ import numpy as np
 
 from neat_env.errors import InputError
 from neat_env.modules.architecture import AttentiveSizes, Sizes
+from neat_env.modules.files import PRETRAINED, read_modules, write_modules
 from neat_env.modules.folding import Floats, Folded, fold
-from neat_env.storage import FileFormat
 from neat_env.text.vocabulary import Vocabulary
 
-FILE_NAME = "modules.safetensors"
-SHIPPED = Path(__file__).parent.parent / "pretrained" / "qa"
+SHIPPED = PRETRAINED / "qa"
 
-_FORMAT = FileFormat("modules", version=1)
 _ARCHITECTURES = {"pointer": Sizes, "attentive": AttentiveSizes}
 
 
@@ -77,17 +75,9 @@ class Modules:
 
     def save(self, folder: Path) -> None:
         """Write the file that ``load_modules`` reads."""
-        _FORMAT.write(folder / FILE_NAME, self.to_tree())
+        write_modules(folder, self.to_tree())
 
 
 def load_modules(path: str | os.PathLike[str] | None = None) -> Modules:
-    """Load modules from a file or its folder, once per process; by default the shipped ones."""
-    file = Path(path or SHIPPED).expanduser().resolve()
-    if file.is_dir():
-        file /= FILE_NAME
-    return _load(file, file.stat().st_ctime_ns if file.exists() else 0)
-
-
-@lru_cache(maxsize=4)
-def _load(file: Path, _changed_ns: int) -> Modules:
-    return Modules.from_tree(_FORMAT.read(file))
+    """Load modules from a file or its folder; by default the shipped ones."""
+    return read_modules(path or SHIPPED, Modules.from_tree)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from neat_env import InputError
-from neat_env.modules.frozen import FILE_NAME
+from neat_env.modules.files import FILE_NAME
 from neat_env.storage import claim_folder, write_atomically
 from neat_lab.cli.options import OutputOptions
 from neat_lab.cli.shell import new_folder, resumable

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,15 +12,13 @@ import numpy as np
 import torch
 
 from neat_env.errors import InputError
-from neat_env.modules.frozen import FILE_NAME
+from neat_env.modules.files import PRETRAINED, read_modules, write_modules
 from neat_env.modules.memorize.design import Design
 from neat_env.modules.memorize.lexicon import Lexicon
 from neat_env.modules.memorize.network import Network
-from neat_env.storage import FileFormat
 
-SHIPPED = Path(__file__).parents[2] / "pretrained" / "memorize"
+SHIPPED = PRETRAINED / "memorize"
 
-_FORMAT = FileFormat("modules", version=1)
 _ARCHITECTURE = "memorize"
 
 
@@ -70,23 +68,19 @@ class MemorizeModules:
             "weights": self.weights,
         }
 
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any]) -> Self:
+        """The inverse of ``to_tree``."""
+        if tree["architecture"] != _ARCHITECTURE:
+            raise InputError("these modules are for --task qa: make others with 'train.py modules memorize'")
+        lexicon = Lexicon(tuple(tree["forms"].split("\n")), tree["frequencies"], tree["spellings"])
+        return cls(lexicon, Design(**tree["design"]), tree["weights"])
+
     def save(self, folder: Path) -> None:
         """Write the file that ``load_modules`` reads."""
-        _FORMAT.write(folder / FILE_NAME, self.to_tree())
+        write_modules(folder, self.to_tree())
 
 
 def load_modules(path: str | os.PathLike[str] | None = None) -> MemorizeModules:
-    """Load modules from a file or its folder, once per process; by default the shipped ones."""
-    file = Path(path or SHIPPED).expanduser().resolve()
-    if file.is_dir():
-        file /= FILE_NAME
-    return _load(file, file.stat().st_ctime_ns if file.exists() else 0)
-
-
-@lru_cache(maxsize=4)
-def _load(file: Path, _changed_ns: int) -> MemorizeModules:
-    tree = _FORMAT.read(file)
-    if tree["architecture"] != _ARCHITECTURE:
-        raise InputError(f"{file} holds modules for --task qa: make some with 'train.py modules memorize'")
-    lexicon = Lexicon(tuple(tree["forms"].split("\n")), tree["frequencies"], tree["spellings"])
-    return MemorizeModules(lexicon, Design(**tree["design"]), tree["weights"])
+    """Load modules from a file or its folder; by default the shipped ones."""
+    return read_modules(path or SHIPPED, MemorizeModules.from_tree)
