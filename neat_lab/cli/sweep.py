@@ -12,7 +12,7 @@ from neat_env.progress import say
 from neat_lab.cli.options.sweep import Options
 from neat_lab.cli.shell import program, resumable
 from neat_lab.cli.torch_setup import set_up_torch
-from neat_lab.cli.training import _given
+from neat_lab.cli.training import given_config
 from neat_lab.report.comparison import comparison_rows, describe
 from neat_lab.report.points import by_frontier, frontier_points, points_table
 from neat_lab.report.tables import frame_table
@@ -31,7 +31,7 @@ def main(options: Options, command: list[str]) -> None:
     own = {kind: name for kind in ("policy", "task") if ".py:" in (name := getattr(options, kind) or "")}
     code = [*own.values(), *(name for name in (options.agent or "", *options.agents) if ".py:" in name)]
     agents = [AGENTS.stored_name(name) for name in options.agents]
-    given, modules = _given(options), str(options.modules.expanduser().resolve()) if options.modules else None
+    given, modules = given_config(options), str(options.modules.expanduser().resolve()) if options.modules else None
     axes = agents, options.alphas, options.fixation_rates, options.seeds
     configs = grid(RunConfig(**given), *axes, options.assignments, code)
     shared = [{key: value for key, value in given.items() if key not in _AXES}, modules, options.assignments]

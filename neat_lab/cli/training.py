@@ -34,7 +34,7 @@ def main(options: Options, command: list[str]) -> None:
         if environment.corpus.fingerprint != run.origin.corpus:
             raise InputError(f"{config.data} has changed since {run.folder} began")
     else:
-        config = RunConfig(**_given(options)).completed(options.assignments, code)
+        config = RunConfig(**given_config(options)).completed(options.assignments, code)
         environment = config.make_environment(str(options.modules) if options.modules else None, code, options.device)
     set_up_torch(config.threads)
     torch.manual_seed(config.seed)
@@ -67,7 +67,7 @@ def main(options: Options, command: list[str]) -> None:
     say(f"\nNext:\n  {shlex.join(evaluation)}\n  {shlex.join(['tensorboard', '--logdir', str(run.folder)])}")
 
 
-def _given(options: Options) -> dict[str, Any]:
+def given_config(options: Options) -> dict[str, Any]:
     """The fields of a ``RunConfig`` that the user gave."""
     given = {name: getattr(options, name) for name in _PLAIN}
     given |= {
@@ -82,7 +82,7 @@ def _resumed(options: Options, code: list[str]) -> Run:
     """The run in ``--out``. Options may lengthen it, or say where its data now is, and must otherwise agree with it."""
     if options.out is None or options.overwrite:
         raise InputError("--resume needs the run's folder as --out, and does not go with --overwrite")
-    run, given = Run.open(options.out), _given(options)
+    run, given = Run.open(options.out), given_config(options)
     if given.keys() & {"steps", "seconds"}:
         given = {"steps": None, "seconds": None} | given
     config = replace(run.config, **given).completed(options.assignments, code)
