@@ -174,6 +174,7 @@ def test_the_paper_preset_learns_at_a_small_size(tmp_path, prose, command):
     command("train", *options, "--steps", 8000, "--out", tmp_path / "run")
     config = json.loads((tmp_path / "run/config.json").read_text())["config"]
     assert [config["settings"][key] for key in ("baseline", "entropy", "learning_rate")] == ["bilstm", 5, 0.01]
+    assert (config["alpha"], config["policy"]) == (5, "attention")
     (tmp_path / "text.txt").write_text("The otter saw the unicorn")
     known, unknown = command("evaluate", "predict", tmp_path / "text.txt", "--run", tmp_path / "run").out.splitlines()[
         -2:
@@ -198,7 +199,7 @@ def test_other_agents_run_on_it(tmp_path, prose, command, agent):
         "--set",
         "n_envs=4",
         "n_steps=40",
-        *{"dqn": ["words_per_update=400", "buffer_size=999"], "ppo": ["batch_size=160"]}.get(agent, []),
+        *{"dqn": ["words_per_update=400", "buffer_size=999"], "a2c": []}.get(agent, ["batch_size=160"]),
     ]
     options = ["--fixation-rate", 0.5] if agent in ("length", "first-words") else ["--steps", 400, *small]
     table = command("train", "--task", "memorize", "--agent", agent, "--data", prose, "--out", tmp_path, *options).out

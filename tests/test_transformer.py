@@ -30,7 +30,7 @@ ARCHITECTURES = {
     "gpt2": SIZES | {"n_positions": 32},
     "llama": LLAMA,
     "mistral": LLAMA | {"sliding_window": 9},
-    "gemma2": LLAMA | {"head_dim": 8, "final_logit_softcapping": 2.0},
+    "gemma2": LLAMA | {"head_dim": 8, "final_logit_softcapping": 2.0, "initializer_range": 0.25},
     "gpt_neo": SIZES
     | {"attention_types": [[["global", "local"], 1]], "window_size": 12, "max_position_embeddings": 32},
     "bloom": SIZES,
@@ -87,10 +87,11 @@ def small(tmp_path_factory):
     return save(tmp_path_factory.mktemp("gpt2"), "gpt2", ARCHITECTURES["gpt2"])
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"][: 1 + torch.cuda.is_available()])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_equals_a_plain_computation_in_any_batches(architecture, tmp_path):
+def test_equals_a_plain_computation_in_any_batches(architecture, device, tmp_path):
     name, texts = save(tmp_path, architecture, ARCHITECTURES[architecture]), [text.split() for text in TEXTS]
-    expected, model = plain(name, texts, 32), TransformerModel(name, "cpu", 32)
+    expected, model = plain(name, texts, 32), TransformerModel(name, device, 32)
     assert model.network.takes_trees == (architecture != "bloom")
     for model.network.batch_tokens in (1, 24, 1000):
         np.testing.assert_allclose(model.score(texts, entropy=True), expected, atol=1e-3)

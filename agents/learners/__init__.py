@@ -39,7 +39,7 @@ class Agent(ABC):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Named values for some settings, and for ``policy``."""
     task_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    """The same for tasks other than ``qa``, with ``steps`` too: by ``TASK`` for its defaults, or by ``TASK/PRESET``."""
+    """The same for other tasks, with ``steps`` and ``alpha``: by ``TASK`` for its defaults, or by ``TASK/PRESET``."""
     default_policy: ClassVar[str | None] = "trace"
     """None stands for the policy that has the agent's own name."""
     default_steps: ClassVar[int] = 50_000_000

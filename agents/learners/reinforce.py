@@ -92,6 +92,8 @@ MEMORIZE_HUMAN = {
 """Gives up some reward for graded probabilities, which fit people far better than a best policy's zeros and ones."""
 
 MEMORIZE_PAPER = {
+    "alpha": 5.0,
+    "policy": "attention",
     "policy.equation_1": True,
     "policy.vector_scale": 1.0,
     "policy.state_scale": 1.0,

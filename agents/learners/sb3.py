@@ -76,19 +76,17 @@ class PPOSettings(A2CSettings):
 class RecurrentPPOSettings(PPOSettings):
     """Recurrent PPO's hyperparameters."""
 
-    n_envs: int = 64
     learning_rate: float = 0.01
     n_steps: int = 128
-    n_epochs: int = 2
-    clip_range: float = 0.2
 
 
 @dataclass(frozen=True)
 class DQNSettings(SB3Settings):
     """DQN's hyperparameters."""
 
+    learning_rate: float = 3e-3
     max_grad_norm: float = 10.0
-    n_steps: int = 100
+    n_steps: int = 300
     """The words that a return looks ahead."""
     buffer_size: int = 1_000_000
     learning_starts: int = 150_000
@@ -96,7 +94,7 @@ class DQNSettings(SB3Settings):
     train_freq: int = 8
     gradient_steps: int = 1
     target_update_interval: int = 100_000
-    exploration_final_eps: float = 0.1
+    exploration_final_eps: float = 0.03
     exploration_words: float = 3e6
     """The words over which exploration falls from 1 to its final value."""
     words_per_update: int = 65_536

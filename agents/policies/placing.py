@@ -8,7 +8,7 @@ from torch import nn
 from agents.policies import Policy
 from neat_env.devices import choose_device
 
-GPU_WEIGHTS = 30_000
+GPU_WEIGHTS = 100_000
 """Every word is a round trip to the GPU, which only a policy of about this size repays."""
 
 

@@ -68,7 +68,7 @@ class RunConfig:
             **agent.presets.get(self.preset or "", {}),
             **agent.task_defaults.get(f"{self.task}/{self.preset}", {}),
         }
-        steps = preset.pop("steps", agent.default_steps)
+        steps, alpha = preset.pop("steps", agent.default_steps), preset.pop("alpha", None)
         usual = preset.pop("policy", agent.default_policy or self.agent)
         if self.policy not in ("", usual) and not agent.takes_any_policy:
             raise InputError(f"{self.agent} has a policy of its own: use --policy with reinforce or your own agent")
@@ -79,12 +79,12 @@ class RunConfig:
         return replace(
             self,
             policy=policy,
-            alpha=self._completed_alpha(agent, code),
+            alpha=self._completed_alpha(agent, alpha or TASKS.load(self.task, code).default_alpha),
             steps=self.steps or (None if self.seconds else steps),
             settings=defaults | preset | self.settings | parse_assignments(assignments, known),
         )
 
-    def _completed_alpha(self, agent: type[Agent], code: Sequence[str]) -> float | None:
+    def _completed_alpha(self, agent: type[Agent], usual: float) -> float | None:
         if self.alpha_range:
             if self.alpha is not None or self.fixation_rate is not None:
                 raise InputError("give only one of --alpha, --alpha-range and --fixation-rate")
@@ -92,7 +92,7 @@ class RunConfig:
                 raise InputError(f"{self.agent} cannot see alpha: use --alpha-range with an agent that learns")
             return None
         if self.fixation_rate is None or agent.sets_own_rate:
-            return TASKS.load(self.task, code).default_alpha if self.alpha is None else self.alpha
+            return usual if self.alpha is None else self.alpha
         if self.alpha is not None:
             raise InputError("--fixation-rate finds alpha by itself: give only one of --alpha and --fixation-rate")
         if self.fixation_rate in (0, 1):

@@ -38,8 +38,11 @@ def resumable(command: list[str]) -> Iterator[None]:
     threading.excepthook = lambda failure: None if isinstance(failure.exc_value, OSError) else usual(failure)
     try:
         yield
-    except (KeyboardInterrupt, OSError):
+    except (KeyboardInterrupt, OSError, SystemError) as error:
         print(f"The last checkpoint is whole. To go on: {shlex.join(command)}", file=sys.stderr)
-        raise
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):  # which is how Ctrl-C arrives while compiled code is returning
+            cause = cause.__cause__
+        raise cause if isinstance(cause, KeyboardInterrupt) else error from None
     finally:
         threading.excepthook = usual
