@@ -1,0 +1,75 @@
+"""``evaluate.py study unseen``."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from agents.runs.folder import Run
+from neat_env import InputError
+from neat_lab.cli.options.study_unseen import Options
+from neat_lab.human import Corpus
+from neat_lab.studies.study import Study
+from neat_lab.studies.unseen import claims, eye_tracking, self_paced, self_paced_tables
+from neat_lab.studies.unseen.corpora import ALIGNMENTS, load_stories, load_ucl
+from neat_lab.studies.unseen.predictors import Models
+from neat_lab.surprisal import load_model
+from neat_lab.surprisal.ngram.model import NgramModel
+
+_READINGS, _QUICK_READINGS = 100, 20
+
+
+def main(options: Options, command: Sequence[str]) -> None:
+    """Check every input, then run the analyses that there are data for."""
+    if not (options.ucl or options.natural_stories):
+        raise InputError("there are no reading times: give --ucl DIR, --natural-stories DIR, or both")
+    run = _run(options)
+    if not isinstance(ngram := load_model(options.ngram), NgramModel):
+        raise InputError(f"--ngram takes an n-gram model, which {options.ngram} is not")
+    ucl = load_ucl(options.ucl, options.quick) if options.ucl else None
+    folder = options.natural_stories
+    stories = {str(name): load_stories(folder, name, options.quick) for name in ALIGNMENTS} if folder else {}
+    transformer = None if options.quick or options.transformer.lower() == "none" else options.transformer
+    paths = {"ucl": options.ucl, "natural_stories": folder, "run": options.run}
+    recipe = {name: path and str(path.resolve()) for name, path in paths.items()} | {
+        "ngram": options.ngram,
+        "transformer": transformer,
+        "neat": options.neat,
+        "quick": options.quick,
+        "seed": options.seed,
+    }
+    study = Study("The statistics of the unseen", options.folder("unseen"), recipe, options.overwrite)
+    models, part = Models(study, ngram, transformer, run, options.device), "a small part of " * options.quick
+    if ucl:
+        found = eye_tracking.analyse(study, ucl, models)
+        claims.eye_tracking_claims(study, found, models.names, f"{part}UCL, people's fixations")
+        claims.saccade_claim(study, eye_tracking.saccades(ucl)["future_words"], f"{part}UCL, people's fixations")
+    if stories:
+        _self_paced(study, stories, models, f"{part}Natural Stories")
+    if ucl and run:
+        readings = models.readings(ucl, _QUICK_READINGS if options.quick else _READINGS, options.seed)
+        found = eye_tracking.analyse(study, ucl, models, readings)
+        claims.eye_tracking_claims(study, found, models.names, f"{part}UCL, NEAT's fixations")
+    study.finish()
+
+
+def _run(options: Options) -> Path | None:
+    if not options.neat:
+        if options.run:
+            raise InputError("give --run or --no-neat, not both")
+        return None
+    from neat_lab.prediction.predictor import SHIPPED
+
+    if not 0 <= options.seed < 2**63:
+        raise InputError(f"the seed must be from 0 to 2**63 - 1, not {options.seed}")
+    run = options.run or SHIPPED / "memorize"
+    if Run.open(run).config.task != "memorize":
+        raise InputError(f"{run} is not a Memorize run, so its reader predicts no words")
+    return run
+
+
+def _self_paced(study: Study, stories: Mapping[str, Corpus], models: Models, data: str) -> None:
+    words = self_paced.word_predictors(stories["original"], models)
+    found = {name: self_paced.analyse(study, corpus, words, list(models.names)) for name, corpus in stories.items()}
+    self_paced_tables.show(study, found, models.names)
+    claims.entropy_claim(study, words, f"{data}' texts")
+    for name, own in found.items():
+        claims.self_paced_claims(study, own, models.names, f"{data}, {name} alignment")

@@ -1,0 +1,31 @@
+"""The two corpora, whole or in a small part."""
+
+from pathlib import Path
+
+from neat_env.text.sentences import sentence_starts
+from neat_lab.human import Corpus, load_corpus
+from neat_lab.human.natural_stories import Alignment
+
+ALIGNMENTS: tuple[Alignment, ...] = ("original", "corrected")
+
+_QUICK_READERS, _QUICK_SENTENCES = 8, 25
+
+
+def load_ucl(path: Path, quick: bool) -> Corpus:
+    """With ``quick``, the first sentences and readers."""
+    corpus = load_corpus(path, "ucl")
+    names = corpus.words["text_id"]
+    return _part(corpus, int(names.isin(names.unique()[:_QUICK_SENTENCES]).sum())) if quick else corpus
+
+
+def load_stories(path: Path, alignment: Alignment, quick: bool) -> Corpus:
+    """With ``quick``, the first story's first sentences and readers."""
+    corpus = load_corpus(path, "natural-stories", alignment=alignment)
+    return _part(corpus, sentence_starts(corpus.texts[0])[: _QUICK_SENTENCES + 1][-1]) if quick else corpus
+
+
+def _part(corpus: Corpus, size: int) -> Corpus:
+    words = corpus.words.head(size)
+    readings = corpus.readings.merge(words[["text_id", "word_index"]])
+    readers = readings["subject"].unique()[:_QUICK_READERS]
+    return Corpus(readings[readings["subject"].isin(readers)].reset_index(drop=True), words)
