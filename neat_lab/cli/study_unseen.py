@@ -7,6 +7,7 @@ from agents.runs.folder import Run
 from neat_env import InputError
 from neat_lab.cli.options.study_unseen import Options
 from neat_lab.human import Corpus
+from neat_lab.prediction.predictor import SHIPPED
 from neat_lab.studies.study import Study
 from neat_lab.studies.unseen import claims, eye_tracking, self_paced, self_paced_tables
 from neat_lab.studies.unseen.corpora import ALIGNMENTS, load_stories, load_ucl
@@ -22,15 +23,15 @@ def main(options: Options, command: Sequence[str]) -> None:
     if not (options.ucl or options.natural_stories):
         raise InputError("there are no reading times: give --ucl DIR, --natural-stories DIR, or both")
     run = _run(options)
-    if not isinstance(ngram := load_model(options.ngram), NgramModel):
+    ngram = load_model(options.ngram or "ngram")
+    if not isinstance(ngram, NgramModel):
         raise InputError(f"--ngram takes an n-gram model, which {options.ngram} is not")
     ucl = load_ucl(options.ucl, options.quick) if options.ucl else None
     folder = options.natural_stories
     stories = {str(name): load_stories(folder, name, options.quick) for name in ALIGNMENTS} if folder else {}
     transformer = None if options.quick or options.transformer.lower() == "none" else options.transformer
-    paths = {"ucl": options.ucl, "natural_stories": folder, "run": options.run}
+    paths = {"ucl": options.ucl, "natural_stories": folder, "ngram": options.ngram, "run": options.run}
     recipe = {name: path and str(path.resolve()) for name, path in paths.items()} | {
-        "ngram": options.ngram,
         "transformer": transformer,
         "neat": options.neat,
         "quick": options.quick,
@@ -56,8 +57,6 @@ def _run(options: Options) -> Path | None:
         if options.run:
             raise InputError("give --run or --no-neat, not both")
         return None
-    from neat_lab.prediction.predictor import SHIPPED
-
     if not 0 <= options.seed < 2**63:
         raise InputError(f"the seed must be from 0 to 2**63 - 1, not {options.seed}")
     run = options.run or SHIPPED / "memorize"
@@ -70,6 +69,7 @@ def _self_paced(study: Study, stories: Mapping[str, Corpus], models: Models, dat
     words = self_paced.word_predictors(stories["original"], models)
     found = {name: self_paced.analyse(study, corpus, words, list(models.names)) for name, corpus in stories.items()}
     self_paced_tables.show(study, found, models.names)
-    claims.entropy_claim(study, words, f"{data}' texts")
+    claims.entropy_claim(study, words, f"{data}, the texts alone")
     for name, own in found.items():
         claims.self_paced_claims(study, own, models.names, f"{data}, {name} alignment")
+    claims.alignment_claims(study, found["original"], found["corrected"], models.names, f"{data}, both alignments")

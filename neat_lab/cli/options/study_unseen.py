@@ -9,16 +9,16 @@ from neat_lab.cli.options import StudyOptions, shown
 
 @dataclass(frozen=True)
 class Options(StudyOptions):
-    """Redo van Schijndel's slides: does the surprisal of skipped and of upcoming words predict reading times?
+    """Redo van Schijndel's slides: how the surprisal of skipped and of upcoming words predicts reading times.
 
     Give either corpus, or both. --quick takes a few sentences and readers, and no transformer.
-    """  # noqa: D400
+    """
 
     ucl: Annotated[Path | None, shown("DIR")] = None
     """The UCL eye-tracking corpus."""
     natural_stories: Annotated[Path | None, shown("DIR")] = None
     """Natural Stories, in either release. Both alignments are analysed."""
-    ngram: Annotated[str, shown("PATH")] = "ngram"
+    ngram: Annotated[Path | None, shown("PATH")] = None
     """A folder that train.py modules ngram wrote, or an ARPA file. (default: the small built-in model)"""
     transformer: Annotated[str, shown("NAME|PATH|none")] = "openai-community/gpt2"
     """A Hugging Face causal model. (default: openai-community/gpt2)"""

@@ -27,12 +27,12 @@ def eye_tracking_claims(
             f"log-likelihood by {gain:+.1f}; cumulative over plain {own.added}"
         )
         if key == "pcfg":
-            claim, published, holds = "does not improve", "cumulative adds nothing", not helps
+            claim, published, holds = "does not add", "cumulative adds nothing", not helps
         else:
-            claim, published, holds = "improves", "β {plain} plain, {cumulative} cumulative".format(**values), helps
+            claim, published, holds = "adds", "β {plain} plain, {cumulative} cumulative".format(**values), helps
         study.claim(
             _SKIPPED,
-            f"Summing over skipped words {claim} {name} surprisal",
+            f"Skipped words' {name} surprisal {claim} to the next first pass",
             other + published,
             ours,
             data,
@@ -55,7 +55,8 @@ def eye_tracking_claims(
 def saccade_claim(study: Study, lengths: pd.Series, data: str) -> None:
     """``lengths`` are of the moves from each first pass to the next, in words."""
     long = lengths.dropna().gt(2)
-    ours, holds = f"{long.mean():.1%} (n = {long.sum():,})", abs(long.mean() - _LONG_SACCADES) <= _SHARE_TOLERANCE
+    ours = f"{long.mean():.1%} (n = {long.sum():,}) of the moves from one first pass to the next"
+    holds = abs(long.mean() - _LONG_SACCADES) <= _SHARE_TOLERANCE
     study.claim(_UPCOMING, "About 6% of saccades go further than 2 words", "6% (n = 3,500)", ours, data, holds)
 
 
@@ -66,11 +67,14 @@ def self_paced_claims(study: Study, found: self_paced.Findings, names: Mapping[s
         value = self_paced.PUBLISHED.get(name)
         published, holds = f"{value:.2f} ms per SD" if value else "not tested with this model", effect.slows
         if measure == "synh":
-            claim = "Syntactic entropy (SynH) slows self-paced reading"
+            claim = "Syntactic entropy (SynH, PCFG) slows self-paced reading"
         elif measure == "future":
             claim = f"The next word's surprisal ({names[key]}) slows self-paced reading"
         else:
-            claim, holds = f"Lexical entropy (LexH, {names[key]}) does not predict times", effect.p >= SIGNIFICANT
+            claim, holds = (
+                f"Lexical entropy (LexH, {names[key]}) does not predict self-paced times",
+                effect.p >= SIGNIFICANT,
+            )
             published = "not significant" if key == "pcfg" else published
         ours = f"ms per SD: {effect}; over frequencies {found.checks[name]}"
         study.claim(_UPCOMING, claim, published, ours, data, verdict(holds, effect))
@@ -87,7 +91,7 @@ def self_paced_claims(study: Study, found: self_paced.Findings, names: Mapping[s
         _UPCOMING,
         "Syntactic uncertainty is fine-grained: a finer grammar adds to the other predictors",
         "significant, with a categorial grammar",
-        f"ms per SD, with state splits in its place: {fine}",
+        f"ms per SD, with a grammar of split states: {fine}",
         data,
         fine.slows,
     )
@@ -95,6 +99,22 @@ def self_paced_claims(study: Study, found: self_paced.Findings, names: Mapping[s
         ours, best = horizon_claim(found.horizons[key], 1)
         claim = f"In self-paced reading, future {names[key]} surprisal predicts best over 1 word"
         study.claim(_UPCOMING, claim, "n-gram: " * (key != "ngram") + "best at 1 (p < 0.001)", ours, data, best)
+
+
+def alignment_claims(
+    study: Study, original: self_paced.Findings, corrected: self_paced.Findings, names: Mapping[str, str], data: str
+) -> None:
+    """Whether the shift of one word makes the future effect. The slides take for granted that nothing does."""
+    for key in original.profiles:
+        before, after = original.alone[f"future_{key}"], corrected.alone[f"future_{key}"]
+        study.claim(
+            _UPCOMING,
+            f"Most of the next word's effect ({names[key]}) remains once the one-word misalignment is corrected",
+            "not examined",
+            f"ms per SD: {before} original, {after} corrected",
+            data,
+            verdict(after.slows and after.estimate > before.estimate / 2, before, after),
+        )
 
 
 def entropy_claim(study: Study, words: pd.DataFrame, data: str) -> None:

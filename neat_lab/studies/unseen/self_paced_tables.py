@@ -47,7 +47,7 @@ def show(study: Study, found: Mapping[str, Findings], names: Mapping[str, str]) 
         study.table(
             f"stories-{file}", f"Natural Stories: {title}", pd.DataFrame(rows).drop(columns="fit"), note + _MEANS
         )
-    caption = "The effect of each nearby word's surprisal on a word's time, with 95% intervals."
+    caption = "Each nearby word's effect on word 0's time, over word 0's length and position, with 95% intervals."
     study.page.figure("offsets", _offsets_figure(pd.DataFrame(profiles)), caption)
 
 
