@@ -125,7 +125,7 @@ def test_fixations_are_sampled_again_when_the_policy_changes(study, tmp_path):
     run, corpus = shutil.copytree(SHIPPED / "memorize", tmp_path / "run"), Corpus(None, words_of("The cat sat."))
     for ending, steps in (("", 1), ("", 1), ("\n", 2)):
         (run / "config.json").write_text((run / "config.json").read_text() + ending)
-        assert len(Models(study, None, None, run, "cpu").readings(corpus, 2, 0)) == 6
+        assert len(Models(study, None, None, run).readings(corpus, 2, 0)) == 6
         assert len(list(study.steps.iterdir())) == steps
 
 

@@ -10,7 +10,7 @@ from neat_lab.human import Corpus
 from neat_lab.prediction.predictor import SHIPPED
 from neat_lab.studies.study import Study
 from neat_lab.studies.unseen import claims, eye_tracking, self_paced, self_paced_tables
-from neat_lab.studies.unseen.corpora import ALIGNMENTS, load_stories, load_ucl
+from neat_lab.studies.unseen.corpora import load_stories, load_ucl
 from neat_lab.studies.unseen.predictors import Models
 from neat_lab.surprisal import load_model
 from neat_lab.surprisal.ngram.model import NgramModel
@@ -28,17 +28,18 @@ def main(options: Options, command: Sequence[str]) -> None:
         raise InputError(f"--ngram takes an n-gram model, which {options.ngram} is not")
     ucl = load_ucl(options.ucl, options.quick) if options.ucl else None
     folder = options.natural_stories
-    stories = {str(name): load_stories(folder, name, options.quick) for name in ALIGNMENTS} if folder else {}
-    transformer = None if options.quick or options.transformer.lower() == "none" else options.transformer
+    stories = load_stories(folder, options.quick) if folder else {}
+    is_left_out = options.quick or options.transformer.lower() == "none"
+    transformer = None if is_left_out else load_model(options.transformer, options.device)
     paths = {"ucl": options.ucl, "natural_stories": folder, "ngram": options.ngram, "run": options.run}
     recipe = {name: path and str(path.resolve()) for name, path in paths.items()} | {
-        "transformer": transformer,
+        "transformer": transformer.name if transformer else None,
         "neat": options.neat,
         "quick": options.quick,
         "seed": options.seed,
     }
     study = Study("The statistics of the unseen", options.folder("unseen"), recipe, options.overwrite)
-    models, part = Models(study, ngram, transformer, run, options.device), "a small part of " * options.quick
+    models, part = Models(study, ngram, transformer, run), "a small part of " * options.quick
     if ucl:
         found = eye_tracking.analyse(study, ucl, models)
         claims.eye_tracking_claims(study, found, models.names, f"{part}UCL, people's fixations")

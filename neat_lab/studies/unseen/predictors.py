@@ -1,6 +1,6 @@
 """What is known of each word before anyone reads it: its baseline, its surprisals, and where NEAT looks."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,31 +23,25 @@ WITH_ENTROPY = ("pcfg", "transformer")
 class Models:
     """The study's language models, by key, and NEAT's policy. What is slow to compute is kept as a step."""
 
-    def __init__(
-        self, study: Study, ngram: LanguageModel, transformer: str | None, run: Path | None, device: str
-    ) -> None:
+    def __init__(self, study: Study, ngram: LanguageModel, transformer: LanguageModel | None, run: Path | None) -> None:
         """Leave out the ``transformer`` or NEAT's ``run`` if it is None."""
-        self._study, self._ngram, self._run, self._device = study, ngram, run, device
-        self._sources = {"pcfg": "pcfg", "fine": "pcfg-fine", "transformer": transformer or ""}
+        self._study, self._run = study, run
+        self._models = {"ngram": ngram, "pcfg": load_model("pcfg"), "fine": load_model("pcfg-fine")}
         self.names = {"ngram": "n-gram", "pcfg": "PCFG", "fine": "fine PCFG"}
         """How tables call each model. No name has a path in it."""
         if transformer:
-            self.names["transformer"] = "GPT-2" if Path(transformer).name == "gpt2" else Path(transformer).name
+            name = Path(transformer.name).name
+            self._models["transformer"], self.names["transformer"] = transformer, "GPT-2" if name == "gpt2" else name
         if run:
-            self.names["reader"] = "NEAT's reader"
+            self._models["reader"], self.names["reader"] = ReaderModel(run=run), "NEAT's reader"
 
     def scores(self, key: str, corpus: Corpus) -> pd.DataFrame:
         """The corpus's words with ``surprisal_bits``, and the entropies of a model ``WITH_ENTROPY``."""
-
-        def compute() -> pd.DataFrame:
-            model = ReaderModel(run=self._run) if key == "reader" else load_model(self._sources[key], self._device)
-            return model.score(corpus.texts, key in WITH_ENTROPY)
-
-        if key == "ngram":
-            scores = self._ngram.score(corpus.texts)
-        else:
-            source = self._policy if key == "reader" else self._sources[key]
-            scores = self._study.step(f"surprisal-{key}-{digest(source.encode(), _text(corpus))}", compute)
+        model = self._models[key]
+        compute = partial(model.score, corpus.texts, key in WITH_ENTROPY)
+        source = self._policy if key == "reader" else model.name
+        step = f"surprisal-{key}-{digest(source.encode(), _text(corpus))}"
+        scores = compute() if key == "ngram" else self._study.step(step, compute)
         return corpus.words[list(WORD_COLUMNS)].join(scores)
 
     def readings(self, corpus: Corpus, count: int, seed: int) -> pd.DataFrame:
