@@ -6,30 +6,33 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from neat_env import InputError
 from neat_env.storage import write_atomically
-from neat_env.text.tables import Line, QuotingError, cell_text, place, read_lines
+from neat_env.text.tables import Line, QuotingError, cell_text, column_key, place, read_lines
+from neat_lab import limits
 
 MISSING = ("", ".", "na", "n/a", "#n/a", "nan", "null", "none")
 """What stands for a missing number, in any letter case. As words, they are words."""
 
-MAX_ROWS = 20_000_000
-
 _CHUNK_ROWS = 20_000
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def read_frame(file: Path, expected: Collection[str], encoding: str = "utf-8-sig", quoted: bool = True) -> pd.DataFrame:
     """Read a table, with every cell as text and each row's line number as its index.
 
-    The header is the line that names the most ``expected`` columns. Those are matched in any letter case and get
-    the spelling given here; other columns keep their own. What ``write_csv`` escaped is restored.
+    The header is the line that names the most ``expected`` columns. Those are matched in any letter case, and
+    with spaces for underscores, and get the spelling given here; other columns keep their own. Accents are composed,
+    and what ``write_csv`` escaped is restored.
     """
+    limits.check_size(file, limits.MAX_TABLE_BYTES)
     try:
         parts = list(_chunks(read_lines(file, expected, encoding, quoted), file))
     except QuotingError:  # programs that write tabs seldom quote, and then " is a word like any other
@@ -39,18 +42,26 @@ def read_frame(file: Path, expected: Collection[str], encoding: str = "utf-8-sig
     frame = with_columns(pd.concat(parts).fillna(""), expected)
     for name in frame:
         cells = frame[name].str.strip()
+        cells = cells if cells.str.isascii().all() else cells.str.normalize("NFC")
         escaped = cells.str.match("'" + _FORMULA)
         frame[name] = cells.mask(escaped, cells.str[1:]) if escaped.any() else cells
+    frame = frame.drop(columns=[name for name in frame.filter(regex=r"^column_\d+$") if frame[name].eq("").all()])
     frame.attrs["source"] = str(file)
+    if any(map(_has_decimal_commas, (cells for _, cells in frame.head(1000).items()))):
+        frame.attrs["decimal_commas"] = True
     return frame
+
+
+def _has_decimal_commas(cells: pd.Series) -> bool:
+    commas = cells[cells.str.contains(",", regex=False)]
+    return bool(commas.size) and not commas.str.fullmatch(_THOUSANDS).all() and is_numeric(cells)
 
 
 def _chunks(lines: Iterator[Line], file: Path) -> Iterator[pd.DataFrame]:
     """A few rows at a time, since Python's strings take many times the room of a frame's."""
     is_text = not re.search(r"\.(parquet|jsonl)", file.name.lower())
     while chunk := list(islice(lines, _CHUNK_ROWS)):
-        if chunk[-1][0] > MAX_ROWS:
-            raise InputError(f"{file} is over the limit of {MAX_ROWS:,} rows")
+        limits.check_rows(file, chunk[-1][0])
         for names, group in groupby(chunk, itemgetter(1)):
             numbers, _, rows = zip(*group, strict=True)
             columns = {}
@@ -61,10 +72,10 @@ def _chunks(lines: Iterator[Line], file: Path) -> Iterator[pd.DataFrame]:
 
 
 def with_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
-    """Give the spelling of ``names`` to the columns that differ from them in letter case alone."""
+    """Give the spelling of ``names`` to the columns that differ from them only in case, spaces or hyphens."""
     renames: dict[str, str] = {}
     for name in set(names) - set(frame.columns):
-        found = [own for own in frame.columns if str(own).lower() == name.lower() and own not in names]
+        found = [own for own in frame.columns if column_key(str(own)) == column_key(name) and own not in names]
         if len(found) > 1:
             raise InputError(f"{source_of(frame)}: {found[0]!r} and {found[1]!r} could both be the column {name!r}")
         renames |= dict.fromkeys(found, name)
@@ -106,12 +117,20 @@ def numbers(frame: pd.DataFrame, column: str) -> pd.Series:
     if (wrong := cells[_not_numbers(cells)]).size:
         raise InputError(f"{where(frame, wrong.index[0])}: {column} must be a number, not {wrong.iloc[0]!r}")
     commas = cells[cells.str.contains(",", regex=False)]
-    if commas.size and commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
-        raise InputError(
-            f"{where(frame, commas.index[0])}: the comma in {column} = {commas.iloc[0]!r} could mark decimals or "
-            "thousands; save the column with decimal points and no thousands marks"
-        )
+    if commas.size and commas.str.fullmatch(_THOUSANDS).all():
+        _refuse_marks(frame, commas, "comma")
+    if commas.size or frame.attrs.get("decimal_commas"):
+        points = cells[cells.str.contains(".", regex=False) & cells.ne(".")]
+        if points.size and points.str.fullmatch(_THOUSANDS).all():
+            _refuse_marks(frame, points, "point")
     return cells.where(cells.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float)
+
+
+def _refuse_marks(frame: pd.DataFrame, cells: pd.Series, mark: str) -> NoReturn:
+    raise InputError(
+        f"{where(frame, cells.index[0])}: the {mark} in {cells.name} = {cells.iloc[0]!r} could mark decimals or "
+        "thousands; save the table with decimal points and no thousands marks"
+    )
 
 
 def _not_numbers(cells: pd.Series) -> pd.Series:

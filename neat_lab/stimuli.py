@@ -1,6 +1,7 @@
 """Users' texts, as a row for each whitespace-separated word. ``predict`` and ``surprisal`` both start here."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +12,7 @@ import pandas as pd
 from neat_env import InputError
 from neat_env.text.tables import WORKBOOKS
 from neat_env.text.tokens import MAX_CHARACTERS
+from neat_lab import limits
 from neat_lab.frames import read_frame, require_columns, source_of, where, with_columns
 
 Stimuli: TypeAlias = str | Sequence[str] | os.PathLike[str] | pd.DataFrame
@@ -112,6 +114,7 @@ def _texts(stimuli: Stimuli) -> pd.DataFrame:
 
 def _read(file: Path) -> pd.DataFrame:
     """A table, or else one text. A spreadsheet's tab-separated export may end in ``.txt``."""
+    limits.check_size(file, limits.MAX_STIMULI_BYTES)
     if file.suffix.lower() in _TABLES:
         return read_frame(file, _KNOWN)
     if not file.is_file():
@@ -123,6 +126,8 @@ def _read(file: Path) -> pd.DataFrame:
         raise InputError(f"{file} is not UTF-8 text ({error}): save it as UTF-8") from None
     if any("\t" in line and "text" in line.lower().split("\t") for line in text[:2000].replace('"', "").splitlines()):
         return read_frame(file, _KNOWN)
-    texts = pd.DataFrame({"text": [text]}, index=[1])
+    texts = pd.DataFrame(
+        {"text": [text if len(text) > MAX_CHARACTERS else unicodedata.normalize("NFC", text)]}, index=[1]
+    )
     texts.attrs["source"] = str(file)
     return texts

@@ -3,7 +3,10 @@
 import csv
 import gzip
 import json
+import re
+import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,6 +18,7 @@ from neat_env.text.tokens import MAX_CHARACTERS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 20
 
@@ -26,6 +30,14 @@ class QuotingError(InputError):
     """Quotation marks in a tab-separated file do not pair up, so it may have been written with no quoting."""
 
 
+class EncodingError(InputError):
+    """A file is not in the encoding that was asked for."""
+
+
+class HeaderError(InputError):
+    """No line names a column that is expected."""
+
+
 @dataclass(frozen=True)
 class Row:
     """A row's cells, by column name in lower case."""
@@ -35,10 +47,10 @@ class Row:
     """The file and the line, for messages."""
 
     def text(self, column: str) -> str:
-        """A cell as text."""
+        """A cell as text, with its accents composed."""
         if column not in self.cells:
             raise InputError(f"{self.where}: no column {column!r}; there are {', '.join(self.cells)}")
-        return cell_text(self.cells[column], f"{self.where}: column {column!r}")
+        return unicodedata.normalize("NFC", cell_text(self.cells[column], f"{self.where}: column {column!r}"))
 
 
 def cell_text(cell: Any, what: str) -> str:
@@ -59,7 +71,7 @@ def read_lines(
     try:
         if suffix == ".parquet":
             yield from _parquet_lines(file)
-        elif suffix in WORKBOOKS:
+        elif suffix in WORKBOOKS and not _is_text_named_xls(file):
             yield from _workbook_lines(file, expected)
         else:
             with (gzip.open if suffix == ".gz" else open)(file, "rt", encoding=encoding) as stream:
@@ -67,9 +79,20 @@ def read_lines(
                 yield from _json_lines(stream, file) if is_json else _delimited_lines(stream, expected, file, quoted)
     except UnicodeError as error:
         name = encoding.removesuffix("-sig").upper()
-        raise InputError(f"{file} is not {name} text ({error}): save it as {name}") from None
+        raise EncodingError(f"{file} is not {name} text ({error}): save it as {name}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{file} is not a readable gzip file: {error}") from None
+
+
+def _is_text_named_xls(file: Path) -> bool:
+    """EyeLink Data Viewer and others give that ending to tab-separated text."""
+    with file.open("rb") as stream:
+        return file.suffix.lower() == ".xls" and stream.read(4) not in _WORKBOOK_STARTS
+
+
+def column_key(name: str) -> str:
+    """A column's name as it is matched: ``Text ID`` and ``text-id`` are ``text_id``."""
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def read_rows(file: Path, expected: Collection[str]) -> Iterator[Row]:
@@ -101,7 +124,7 @@ def _column_names(header: Iterable[str], where: str) -> list[str]:
     names = [name.strip() for name in header]
     while names and not names[-1]:
         names.pop()
-    if repeated := [name for name in names if name and names.count(name) > 1]:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{where}: the column {repeated[0]!r} occurs twice")
     return names
 
@@ -133,7 +156,7 @@ def _workbook_lines(file: Path, expected: Collection[str]) -> Iterator[Line]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(file) as book:
+        with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             for name in book.sheet_names:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 top = [list(map(_as_shown, row)) for row in sheet[:_TITLE_LINES]]
@@ -170,7 +193,8 @@ def _delimited_lines(stream: Iterator[str], expected: Collection[str], file: Pat
         last = 0
         rows = ((at + 1 + reader.line_num, cells) for cells in reader)
         for line in _body(rows, names, file, f"quote a text that holds {separator!r}"):
-            if separator == "\t" and line[0] > last + 1 and any("\t" in cell and "\n" in cell for cell in line[2]):
+            runs_on = separator == "\t" and line[0] > last + 1 and len(names) > 1
+            if runs_on and any("\t" in cell and "\n" in cell for cell in line[2]):
                 raise csv.Error("a quotation runs over several rows")
             last = line[0]
             yield line
@@ -182,14 +206,14 @@ def _delimited_lines(stream: Iterator[str], expected: Collection[str], file: Pat
 
 def _header_among(top: Sequence[Sequence[str]], expected: Collection[str]) -> int | None:
     """The first row that names the most expected columns."""
-    wanted = {name.lower() for name in expected}
-    hits = [len(wanted.intersection(name.strip().lower() for name in row)) for row in top]
+    wanted = set(map(column_key, expected))
+    hits = [len(wanted.intersection(map(column_key, row))) for row in top]
     return hits.index(max(hits)) if any(hits) else None
 
 
 def _no_header(file: Path, expected: Collection[str]) -> InputError:
-    wanted = " or ".join(map(repr, expected))
-    return InputError(f"{file}: no header with a column {wanted} in the first {_TITLE_LINES} lines")
+    wanted = " or ".join(map(repr, islice(expected, 4))) + " or the like" * (len(expected) > 4)
+    return HeaderError(f"{file}: no header with a column {wanted} in the first {_TITLE_LINES} lines")
 
 
 def _body(rows: Iterable[tuple[int, list[str]]], names: list[str], file: Path, advice: str) -> Iterator[Line]:
