@@ -89,13 +89,16 @@ def load_corpus(
     elif areas is not None:
         raise InputError("--areas goes with a table of fixations: give --format eyelink-fixations or fixations")
     else:
-        rows = read_word_rows(source, spec, columns, encoding, needs_word=words is None)
+        rows = read_word_rows(source, spec, columns, encoding, words)
     if words is None:
         words = words_in(rows)
         report_gaps(words)
     else:
         words = cells.in_order(_with_versions(words, rows), WORD)
-    rows = with_stimuli(rows, words)
+    areas_are_regions = spec.is_report and regions.are_areas(rows, words)
+    if areas_are_regions and by != "region":
+        raise InputError(f"the areas of {source_of(rows)} are the stimuli's regions, so it needs measures --by region")
+    rows = with_stimuli(rows, regions.as_areas(words) if areas_are_regions else words)
     if spec.fixations:
         events, rows = fixations.shared_trials(events, rows)
         area = regions.region_numbers(rows) if by == "region" else np.arange(len(rows))
@@ -110,7 +113,8 @@ def load_corpus(
             rows = natural_stories.aligned(rows, words, alignment)
         elif alignment not in (None, "as-is"):
             raise InputError(f"--alignment is for Natural Stories, which {source_of(rows)} is not")
-        rows = regions.summed_by_region(rows, words) if by == "region" else rows
+        rows = regions.summed_by_region(rows, words) if by == "region" and not areas_are_regions else rows
+    rows = regions.from_areas(rows, words) if areas_are_regions else rows
     words = words[words["text_id"].isin(rows["text_id"].unique()) & words["word"].ne("")]
     return Corpus(
         _finished(rows, [*(name for name in _FIRST if name in rows), *rows]),
@@ -130,8 +134,13 @@ def _source(path: Source) -> Path | pd.DataFrame:
 
 
 def _with_versions(words: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """The stimuli, and the words of a report's further versions of them."""
+    """The stimuli, and the words of a report's rereadings and further versions of them."""
     names = rows["text_id"]
+    again = pd.DataFrame({"name": names[names.str.endswith(reports.REREAD) & ~names.isin(words["text_id"])].unique()})
+    if len(again):
+        again["text_id"] = again["name"].str.replace(f"({reports.REREAD})+$", "", regex=True)
+        copies = again.merge(words, on="text_id").drop(columns="text_id").rename(columns={"name": "text_id"})
+        words = pd.concat([words, copies], ignore_index=True)
     others = names.str.contains(reports.VERSION, regex=False) & ~names.isin(words["text_id"].unique())
     return pd.concat([words, words_in(rows[others])], ignore_index=True) if others.any() else words
 

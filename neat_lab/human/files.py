@@ -10,7 +10,7 @@ import pandas as pd
 
 from neat_env import InputError
 from neat_env.progress import say
-from neat_env.text.tables import place
+from neat_env.text.tables import EncodingError, HeaderError, place
 from neat_lab.frames import read_frame, require_columns, source_of, with_columns
 from neat_lab.human.formats import FIXATION_FIELDS, FORMATS, WORD_FIELDS, Format, Table
 
@@ -75,7 +75,12 @@ def read_table(source: Sequence[Path] | pd.DataFrame, table: Table, required: Se
     elif len(source) > 1:
         raise InputError(f"both {source[0]} and {source[1]} fit the format: name one")
     else:
-        frame = read_frame(source[0], names, table.encoding, table.quoted)
+        try:
+            frame = read_frame(source[0], names, table.encoding, table.quoted)
+        except EncodingError as error:
+            raise InputError(f"{error}, or give --encoding: utf-16 for Data Viewer's Unicode, or cp1252") from None
+        except HeaderError as error:
+            raise InputError(f"{error}. Give its --format, such as eyelink, or --columns FIELD=COLUMN") from None
     fields, used = {}, set()
     for name, options in table.columns.items():
         choices = [[options]] if options in frame else [option.split("+") for option in options.split("|")]

@@ -32,7 +32,7 @@ def shared_trials(fixations: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataF
         raise InputError(f"{source_of(fixations)} and {source_of(rows)} share no {' and '.join(keys)}")
     if (trial < 0).any():
         first = where(fixations, fixations.index[np.argmax(trial < 0)])
-        say(f"Left out {(trial < 0).sum():,} fixations of trials that {source_of(rows)} lacks, from {first}.")
+        say(f"Left out {(trial < 0).sum():,} fixations of trials left out or not in {source_of(rows)}, from {first}.")
     if not has_fixations.all():
         say(f"Left out {len(shown[~has_fixations].unique()):,} trials that {source_of(fixations)} has no row for.")
     order = np.arange(len(fixations))

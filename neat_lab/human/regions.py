@@ -7,6 +7,7 @@ from neat_env import InputError
 from neat_env.progress import say
 from neat_lab.human.cells import TRIAL
 from neat_lab.human.formats import TIMES
+from neat_lab.human.words import locate
 
 _SUMS = ("total_ms", "reading_time_ms")
 
@@ -28,6 +29,32 @@ def region_rows(rows: pd.DataFrame) -> pd.DataFrame:
         say(f"Columns that vary within a region have no place in a table of regions: {', '.join(varying)}.")
     regions = groups[[*steady, "word_index"]].head(1).reset_index(drop=True)
     return regions.assign(words=groups["word"].agg(" ".join), n_words=groups.size())
+
+
+def are_areas(rows: pd.DataFrame, words: pd.DataFrame) -> bool:
+    """Whether a report has an interest area for each region of the stimuli, and not for each word."""
+    if "region" not in words:
+        return False
+    counts = rows.groupby("text_id")["word_index"].max() + 1
+    texts = words.groupby("text_id")["region"].agg(["nunique", "size"]).reindex(counts.index)
+    return bool(counts.eq(texts["nunique"]).all() and counts.lt(texts["size"]).any())
+
+
+def as_areas(words: pd.DataFrame) -> pd.DataFrame:
+    """The stimuli with each region as one word, as such a report numbers them."""
+    regions = _regions_of(words).drop(columns="n_words").rename(columns={"words": "word"})
+    return regions.assign(word_index=regions.groupby("text_id").cumcount())
+
+
+def from_areas(rows: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
+    """Such a report's rows as those of regions, whose ``word_index`` and ``n_words`` count words."""
+    regions, found = _regions_of(words), locate(rows, as_areas(words))
+    own = {name: regions[name].array[found] for name in ("word_index", "words", "n_words")}
+    return rows.drop(columns="word", errors="ignore").assign(**own)
+
+
+def _regions_of(words: pd.DataFrame) -> pd.DataFrame:
+    return region_rows(words.assign(subject="")).drop(columns="subject")
 
 
 def summed_by_region(rows: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:

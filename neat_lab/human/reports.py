@@ -6,6 +6,7 @@ import pandas as pd
 from neat_env.progress import say
 from neat_lab.frames import MISSING, numbers, source_of
 from neat_lab.human.cells import TRIAL, WORD, in_order, refuse_duplicates
+from neat_lab.human.matching import among_stimuli, names_by_wording
 from neat_lab.human.words import spelling
 
 VERSION = "~"
@@ -23,17 +24,24 @@ def numbered_areas(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(word_number=cells.str.replace(r"^(\d+-)+", "", regex=True))[~absent]
 
 
-def with_texts(rows: pd.DataFrame) -> pd.DataFrame:
-    """Give each trial a ``text_id`` that stands for one sequence of areas, read once by each reader."""
+def with_texts(rows: pd.DataFrame, words: pd.DataFrame | None) -> pd.DataFrame:
+    """Give each trial a ``text_id`` that stands for one sequence of areas, read once by each reader.
+
+    If the ``words`` of the stimuli are given, only their trials are kept.
+    """
     keys = [name for name in (*TRIAL, "trial") if name in rows]
     refuse_duplicates(rows, [*keys, "word_index"])
     rows = in_order(rows, [*keys, "word_index"])
     trials = rows.groupby(keys, sort=False).ngroup()
-    spelled = pd.Series(spelling(rows["word"]), index=rows.index)
-    wording = pd.Series(pd.factorize(spelled.groupby(trials).agg(" ".join))[0][trials], index=rows.index)
+    if words is not None:
+        rows = rows if "text_id" in rows else rows.assign(text_id=names_by_wording(rows, trials, words))
+        rows = among_stimuli(rows, trials, words)
+        trials = trials[rows.index]
     if "text_id" in rows:
-        rows = _with_versions(rows, spelled, wording)
+        spelled = pd.Series(spelling(rows["word"]), index=rows.index)
+        rows = _with_versions(rows, spelled, _wordings(spelled, trials))
     else:
+        wording = _wordings(rows["word"], trials)  # as written, since two conditions may differ by a comma
         rows = rows.assign(text_id=(wording + 1).astype("str"))
         say(
             f"Trials with the same words count as one text: {wording.max() + 1:,} texts, numbered from 1. "
@@ -44,6 +52,12 @@ def with_texts(rows: pd.DataFrame) -> pd.DataFrame:
         say(f"{trials[earlier > 0].nunique():,} trials are rereadings, and have {REREAD} after their text_id.")
         rows = rows.assign(text_id=rows["text_id"] + earlier.map(REREAD.__mul__).astype("str"))
     return rows
+
+
+def _wordings(words: pd.Series, trials: pd.Series) -> pd.Series:
+    """For each row, a number that trials with the same words share."""
+    texts = words.groupby(trials).agg(" ".join)
+    return trials.map(pd.Series(pd.factorize(texts)[0], texts.index))
 
 
 def _with_versions(rows: pd.DataFrame, spelled: pd.Series, wording: pd.Series) -> pd.DataFrame:

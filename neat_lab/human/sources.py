@@ -17,11 +17,15 @@ from neat_lab.stimuli import WORD_COLUMNS, Stimuli, words_of
 
 
 def read_word_rows(
-    source: Path | pd.DataFrame, spec: Format, columns: Mapping[str, str], encoding: str | None, needs_word: bool
+    source: Path | pd.DataFrame,
+    spec: Format,
+    columns: Mapping[str, str],
+    encoding: str | None,
+    words: pd.DataFrame | None,
 ) -> pd.DataFrame:
     """A row for each reader and word, in order."""
-    required = ["subject", *["word"] * needs_word]
-    return _word_rows(_read(source, files.main_table(spec), columns, encoding, required, spec.is_report), spec)
+    required = ["subject", *["word"] * (words is None or spec.is_report)]
+    return _word_rows(_read(source, files.main_table(spec), columns, encoding, required, spec.is_report), spec, words)
 
 
 def read_fixations(
@@ -36,7 +40,7 @@ def read_fixations(
     of_fixations, of_areas = _shared_out(columns, spec)
     events = _read(source, files.main_table(spec), of_fixations, encoding, ["subject", "duration_ms"], spec.is_report)
     if shown := _areas(source, spec, areas):
-        return events, _word_rows(_read(*shown, of_areas, encoding, ["subject", "word"], spec.is_report), spec)
+        return events, _word_rows(_read(*shown, of_areas, encoding, ["subject", "word"], spec.is_report), spec, words)
     return events, _trial_rows(events, words, spec)
 
 
@@ -98,9 +102,9 @@ def read_stimuli(source: Path | pd.DataFrame, spec: Format, stimuli: Stimuli | N
     return words if (tags := beside(spec.tags)) is None else with_tags(words, tags)
 
 
-def _word_rows(rows: pd.DataFrame, spec: Format) -> pd.DataFrame:
+def _word_rows(rows: pd.DataFrame, spec: Format, words: pd.DataFrame | None) -> pd.DataFrame:
     if spec.is_report:
-        rows = reports.with_texts(cells.with_word_index(reports.numbered_areas(rows)))
+        rows = reports.with_texts(cells.with_word_index(reports.numbered_areas(rows)), words)
     else:
         rows = cells.with_word_index(rows)
         cells.refuse_duplicates(rows, [*TRIAL, "word_index"], ". A table of fixations needs --format fixations")
