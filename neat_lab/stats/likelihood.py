@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from mixedlm._rust import GlmmProblem, LmmDesign
 from scipy import sparse
 from scipy.special import expit
 
@@ -50,6 +49,8 @@ class Linear:
         self, y: np.ndarray, x: np.ndarray, blocks: Sequence[Block], weights: np.ndarray | None, reml: bool = False
     ) -> None:
         """Take the cross-products, once."""
+        from mixedlm._rust import LmmDesign  # an extra, which joins and tables do without
+
         _, z, shapes = _random_part(blocks, len(y))
         weights = np.ones(len(y)) if weights is None else weights
         design = LmmDesign(np.ascontiguousarray(x), *z, weights, np.zeros(len(y)), *shapes)
@@ -77,6 +78,8 @@ class Logistic:
 
     def __init__(self, y: np.ndarray, x: np.ndarray, blocks: Sequence[Block]) -> None:
         """Prepare one problem that finds β with the random effects, and one that is given β."""
+        from mixedlm._rust import GlmmProblem
+
         self._z, z, shapes = _random_part(blocks, len(y))
         self._x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
         rest = [*z, np.ones(len(y)), np.zeros(len(y)), *shapes, "binomial", "logit"]

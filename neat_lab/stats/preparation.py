@@ -10,8 +10,9 @@ from neat_env import InputError
 from neat_lab.frames import read_frame
 from neat_lab.stats.formula import parse_formula
 from neat_lab.stats.joins import KEY_COLUMNS, join
-from neat_lab.stats.rows import check_rows, complete_rows, select_rows, split_condition
+from neat_lab.stats.rows import check_rows, complete_rows, measured_columns, select_rows, split_condition
 from neat_lab.stats.transforms import box_cox, centre, contrast, lag, log, residualise, scale
+from neat_lab.stats.variables import values
 
 MAX_LAG = 20
 
@@ -41,10 +42,13 @@ def prepare(file: Path, formulas: Sequence[str], steps: Steps) -> tuple[pd.DataF
     others = [*(split_condition(condition)[0] for condition in steps.where), *dict(_pairs(steps.lag))]
     expected = list(dict.fromkeys([*used, *others]))
     expected += [key for key in KEY_COLUMNS if key not in map(str.lower, expected)]
+    measured = {*measured_columns(parsed), *regressors, *dict(_pairs(steps.lag))}
     frame = read_frame(file, expected)
     for entry in steps.join:
         name, _, path = ("", "", entry) if Path(entry).exists() or "=" not in entry else entry.partition("=")
         predictors, prefix = read_frame(Path(path), expected), name and f"{name}_"
+        for own in (own for own in predictors if prefix + own in measured):
+            values(predictors, own)  # a bad number is refused while its own file and line are known
         idle = {own for own in predictors if prefix + own in frame and prefix + own not in expected}
         frame = join(frame, predictors.drop(columns=idle - set(KEY_COLUMNS)), prefix)
     for column, depth in _pairs(steps.lag):

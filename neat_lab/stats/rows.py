@@ -10,7 +10,7 @@ import pandas as pd
 from neat_env import InputError
 from neat_lab.frames import require_columns, source_of, where
 from neat_lab.stats.formula import Formula, parse_formula
-from neat_lab.stats.variables import is_factor, labels, quantities, values
+from neat_lab.stats.variables import is_factor, labels, quantities, refuse_misspelt_levels, values
 
 _TESTS = {"==": operator.eq, "=": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}
 _TESTS |= {"<": operator.lt, ">": operator.gt}
@@ -78,11 +78,16 @@ def complete_rows(frame: pd.DataFrame, formulas: Sequence[str], columns: Sequenc
     return result
 
 
+def measured_columns(formulas: Sequence[Formula]) -> set[str]:
+    """The columns that are read as numbers if they can be: not those that only group rows, or are in ``factor``."""
+    return {name for one in formulas for node in one.variables if not is_factor(node) for name in node.columns}
+
+
 def completeness(
     frame: pd.DataFrame, formulas: Sequence[Formula], columns: Sequence[str] = ()
 ) -> tuple[np.ndarray, dict[str, int]]:
     """Which rows have each value. One that lacks several is counted under the first."""
-    measured = {name for one in formulas for node in one.variables if not is_factor(node) for name in node.columns}
+    measured = measured_columns(formulas)
     needed = list(dict.fromkeys([*(name for one in formulas for name in one.columns), *columns]))
     require_columns(frame, needed)
     kept, dropped = np.ones(len(frame), bool), dropped_from(frame)
@@ -111,8 +116,10 @@ def is_time(frame: pd.DataFrame, column: str) -> bool:
 
 
 def check_rows(frame: pd.DataFrame, formula: Formula) -> None:
-    """Refuse negative reading times among a formula's columns, and a reading that occurs twice."""
+    """Refuse negative reading times and misspelt levels among a formula's columns, and a reading that occurs twice."""
     require_columns(frame, formula.columns)
+    for name in sorted(measured_columns([formula])):
+        refuse_misspelt_levels(frame, name)
     for name in formula.columns:
         if is_time(frame, name) and (wrong := (times := quantities(frame, name))[times < 0]).size:
             raise InputError(

@@ -22,6 +22,8 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\n": " ",
 }
 _LEAST_P = 1e-300
+_ESTIMATE = re.compile(r"[+-]?\d+\.\d+( \[[+-]?\d+\.\d+, [+-]?\d+\.\d+\])?")
+"""A number that is already text, perhaps with its interval."""
 
 
 def coefficient_table(fits: Fit | Mapping[str, Fit]) -> pd.DataFrame:
@@ -68,8 +70,8 @@ def format_table(frame: pd.DataFrame, style: str = "text") -> str:
 
 def _latex_row(cells: Sequence[str], numeric: Sequence[bool]) -> str:
     written = [
-        "$" + re.sub(r"e(-?)\+?0*(\d+)", r" \\times 10^{\1\2}", cell) + "$"
-        if is_number and cell
+        "$" + re.sub(r"e(-?)\+?0*(\d+)", r" \\times 10^{\1\2}", cell.replace(" [", r"\;[")) + "$"
+        if (is_number and cell) or _ESTIMATE.fullmatch(cell)
         else cell.translate(str.maketrans(_LATEX))
         for cell, is_number in zip(cells, numeric, strict=True)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from neat_env import InputError
-from neat_lab.frames import MISSING, is_numeric, numbers, require_columns
+from neat_lab.frames import MISSING, is_numeric, numbers, require_columns, where
 from neat_lab.stats.syntax import Node
 
 _NO_LABEL = ("", "NA", "N/A", "#N/A", "NaN", "nan")
@@ -63,6 +63,22 @@ def values(frame: pd.DataFrame, column: str) -> pd.Series:
         if not is_numeric(cells) and parsed.sum() < 0.8 * given.sum():
             return labels(frame, column)
     return quantities(frame, column)
+
+
+def refuse_misspelt_levels(frame: pd.DataFrame, column: str) -> None:
+    """``Rare`` or ``rare.`` beside ``rare`` is a slip, which would silently make a further condition."""
+    if column.partition("_lag")[0] in _WORDS or not isinstance(frame[column].dtype, pd.StringDtype):
+        return
+    if not isinstance((cells := values(frame, column)).dtype, pd.CategoricalDtype):
+        return
+    levels = cells.value_counts().index.astype("str")
+    plain = levels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if (again := plain.duplicated()).any():
+        odd, usual = levels[again][0], levels[plain == plain[again][0]][0]
+        raise InputError(
+            f"{where(frame, cells.eq(odd).idxmax())}: {column} is {odd!r} here and {usual!r} elsewhere. Spell them "
+            f"alike, or write factor({column}) if they are two levels"
+        )
 
 
 def _distinct(frame: pd.DataFrame, column: str) -> tuple[np.ndarray, pd.DataFrame]:
