@@ -74,7 +74,7 @@ class _ReaderState(Extra):
         return Slice("reader_state", self.modules.sizes.cells, low=-1, depends_on_actions=True)
 
     def attach(self, lanes: Lanes) -> None:
-        self._states = np.zeros((len(lanes.cursors), 2, self.slice.size), np.float32)
+        self._states = np.zeros((len(lanes.cursors), 2, self._width()), np.float32)
         self._gaps = np.zeros(len(lanes.cursors), np.int64)
 
     def begin(self, lane: int, question: Ints, type_ids: Ints) -> None:
@@ -84,7 +84,11 @@ class _ReaderState(Extra):
         advance_reader(self.modules.folded, words, lanes.cursors, lanes.fixated, moved, self._gaps, self._states)
 
     def observe(self, lanes: Lanes, words: Ints) -> np.ndarray:
-        return self._states[:, 0].clip(-1, 1)
+        return self._states[:, 0, : self.slice.size].clip(-1, 1)
+
+    def _width(self) -> int:
+        """The cells, with their padding."""
+        return self.modules.folded.recurrent.shape[1]
 
 
 class _AttentiveReaderState(_ReaderState):
@@ -110,6 +114,9 @@ class _AttentiveReaderState(_ReaderState):
             tokens = lanes.corpus.tokens[lanes.corpus.text_ranges[lanes.examples[moved], 0] + places]
             word = self._type_ids, tokens, lanes.fixated[moved, places]
             self._states[moved], self._known[moved] = self._scorer.advance(*word, known, self._states[moved]), known
+
+    def _width(self) -> int:
+        return self.slice.size
 
 
 EXTRAS: dict[str, type[Extra]] = {

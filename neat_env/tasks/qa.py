@@ -9,7 +9,7 @@ from neat_env.errors import InputError
 from neat_env.modules.scoring import score_readings
 from neat_env.progress import say_once
 from neat_env.tasks.qa_view import QAView
-from neat_env.tasks.task import Indices, Lanes, Mask, Metrics
+from neat_env.tasks.task import Indices, Lanes, Mask, Metrics, Observations
 from neat_env.text.corpus import Corpus
 from neat_env.text.entities import NO_ENTITY
 
@@ -88,3 +88,7 @@ class QATask(QAView):
         """Answer the text's most frequent entity; among equals, the first."""
         texts = (corpus.text_tokens(i) for i in range(len(corpus)))
         return np.array([np.bincount(~text[text < 0]).argmax() for text in texts]) == corpus.answers
+
+    def _vectors(self) -> Observations:
+        """The pointer's own copy, so that the CPU's cache need not hold two."""
+        return super()._vectors() if self._attentive else self.modules.folded.vectors

@@ -7,7 +7,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from neat_env.modules.blocks import BLOCK, load, prefetch, store
 from neat_env.modules.frozen import load_modules
+from neat_env.modules.layers import prefetch_row
 from neat_env.tasks.extras import make_extras
 from neat_env.tasks.layout import Layout, Slice
 from neat_env.tasks.task import Indices, Lanes, Mask, Observations, Task
@@ -77,7 +79,7 @@ class QAView(Task):
         vocabulary = self.modules.vocabulary
         out = np.empty((len(lanes.cursors), self.layout.size), np.float32)
         state = lanes.cursors, lanes.lengths, lanes.conditions, self._texts, self._history
-        _observe(*state, vocabulary.vectors, vocabulary.frequencies, out)
+        _observe(*state, self._vectors(), vocabulary.vectors.shape[1], vocabulary.frequencies, out)
         if self._extras:
             for extra in self._extras:
                 out[:, self.layout[extra.slice.name]] = extra.observe(lanes, self._texts[..., _WORD])
@@ -91,6 +93,10 @@ class QAView(Task):
         if finished or lanes.conditions[lane] == PREVIEW:
             caption += f": {example.question}"
         return f"{caption}  Answer: {example.answer}" if finished and example.answer else caption
+
+    def _vectors(self) -> Observations:
+        """The word vectors, perhaps with padding after each."""
+        return self.modules.vocabulary.vectors
 
 
 @numba.njit(cache=True)
@@ -110,12 +116,13 @@ def _begin(
         start, stop = text_ranges[examples[lane]]
         first, last = question_ranges[examples[lane]]
         question = tokens[first : last if conditions[lane] == PREVIEW else first]
-        for t in range(stop - start):
-            token, asked = tokens[start + t], False
-            for k in range(len(question)):
-                asked |= question[k] == token
+        text, asked = tokens[start:stop], np.zeros(stop - start, np.bool_)
+        for token in question:
+            for t in range(len(text)):
+                asked[t] |= text[t] == token
+        for t, token in enumerate(text):
             texts[lane, t, _WORD] = type_ids[token] if token >= 0 else ENTITY_ID
-            texts[lane, t, _IN_QUESTION] = asked
+            texts[lane, t, _IN_QUESTION] = asked[t]
             texts[lane, t, _CHARACTERS] = spans[start + t, 1] - spans[start + t, 0]
         history[lane] = 0
 
@@ -140,17 +147,23 @@ def _observe(
     texts: Ints,
     history: Observations,
     vectors: Observations,
+    size: int,
     frequencies: Observations,
     out: Observations,
 ) -> None:
-    size = vectors.shape[1]
+    whole = size - size % BLOCK
     for lane in range(len(cursors)):
         t = cursors[lane]
         if t == lengths[lane]:
             out[lane] = 0
             continue
-        word = texts[lane, t, _WORD]
-        for d in range(size):
+        word, following = texts[lane, t, _WORD], texts[lane, t + 1, _WORD]
+        prefetch(texts, (lane, t + 4, _WORD))  # later steps will want these, and need not wait for the memory
+        prefetch(frequencies, (following,))
+        prefetch_row(vectors, following)
+        for d in range(0, whole, BLOCK):
+            store(out, (lane, d), load(vectors, (word, d)))
+        for d in range(whole, size):
             out[lane, d] = vectors[word, d]
         position, condition = min(t / MAX_TOKENS, 1) - 0.5, conditions[lane] - 0.5
         out[lane, size] = position
