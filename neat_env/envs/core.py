@@ -18,6 +18,7 @@ from neat_env.tasks import Indices, Lanes, Layout, Mask, Metrics, Observations, 
 from neat_env.text.sources import load_corpus
 
 _BAD_ACTION = -1
+_DRAWN = -1  # as an example or a condition: draw one at random
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Core:
         self._price = alpha if isinstance(alpha, Multiplier) else None
         if not isinstance(alpha, Multiplier):
             self.alpha = alpha
-        self._condition = condition_index(condition, self.task.conditions)
+        self._usual_examples = np.full(num_lanes, _DRAWN)
+        self._usual_conditions = np.full(num_lanes, condition_index(condition, self.task.conditions))
         self._condition_names = np.array(self.task.conditions, object)
         self.corpus = self.task.select(load_corpus(data, split, self.task.whole_words))
         self.lanes = Lanes.idle(self.corpus, num_lanes)
@@ -107,12 +109,10 @@ class Core:
     ) -> None:
         """Start new readings in some lanes; what is not given is drawn."""
         lanes, draws = self.lanes, rng.random((2, len(which)))
-        if examples is None:
-            examples = (draws[0] * len(lanes.corpus)).astype(np.int64)
-        if conditions is None:
-            conditions = np.full(len(which), self._condition)
+        examples = self._usual_examples if examples is None else examples
+        conditions = self._usual_conditions if conditions is None else conditions
         state = lanes.examples, lanes.conditions, lanes.lengths, lanes.cursors, lanes.fixated
-        _restart(which, examples, conditions, draws[1] * len(self._condition_names), lanes.corpus.lengths, *state)
+        _restart(which, examples, conditions, draws, len(self._condition_names), lanes.corpus.lengths, *state)
         self.task.begin(lanes, which, rng)
         if self.alpha_range:
             self._alphas[which] = self._price.value if self._price else self.alpha_range.draw(rng, len(which))
@@ -182,7 +182,8 @@ def _restart(
     which: Indices,
     new_examples: Indices,
     new_conditions: Indices,
-    random_conditions: NDArray[np.float64],
+    draws: NDArray[np.float64],
+    condition_count: int,
     text_lengths: Indices,
     examples: Indices,
     conditions: Indices,
@@ -191,9 +192,9 @@ def _restart(
     fixated: Mask,
 ) -> None:
     for i, lane in enumerate(which):
-        examples[lane] = new_examples[i]
-        conditions[lane] = new_conditions[i] if new_conditions[i] >= 0 else int(random_conditions[i])
-        lengths[lane] = text_lengths[new_examples[i]]
+        examples[lane] = new_examples[i] if new_examples[i] >= 0 else int(draws[0, i] * len(text_lengths))
+        conditions[lane] = new_conditions[i] if new_conditions[i] >= 0 else int(draws[1, i] * condition_count)
+        lengths[lane] = text_lengths[examples[lane]]
         cursors[lane] = 0
         fixated[lane] = False
 

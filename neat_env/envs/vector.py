@@ -76,10 +76,14 @@ class ReadingVectorEnv(Face, VectorEnv[Observations, np.ndarray, np.ndarray]):
 
     def _batched(self, info: dict[str, Any], lanes: Indices, values: Metrics) -> dict[str, Any]:
         """Add some lanes' values to ``info``, with the mask that Gymnasium keeps beside each key."""
+        mask = np.zeros(self.num_envs, np.bool_)
+        mask[lanes] = True
         for key, column in values.items():
-            if key not in info:
-                info[key], info["_" + key] = np.zeros(self.num_envs, column.dtype), np.zeros(self.num_envs, np.bool_)
-            info[key][lanes], info["_" + key][lanes] = column, True
+            if key in info:
+                info["_" + key] |= mask
+            else:
+                info[key], info["_" + key] = np.zeros(self.num_envs, column.dtype), mask.copy()
+            info[key][lanes] = column
         return info
 
     def _as_final(self, info: dict[str, Any], terminated: np.ndarray) -> dict[str, Any]:
