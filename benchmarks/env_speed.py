@@ -1,11 +1,15 @@
 """Steps per second of NEAT/QA-v0 beside CartPole-v1, with rewards included, reading half the words at random.
 
 Usage: python benchmarks/env_speed.py [DATA ...]
+By default the data are builtin and, if NEAT_DATA is set, its news. Times are CPU times.
 """
 
+import os
+import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -14,22 +18,22 @@ import numpy as np
 
 import neat_env  # noqa: F401
 
-LANES, ROUNDS = 256, 7
+LANES, ROUNDS = 256, 15
 Timer = Callable[[], float]
 
 
 def single(env_id: str, **arguments: Any) -> Timer:
     """Time ``gym.make``, resets included."""
-    env, actions = gym.make(env_id, **arguments), np.random.default_rng(0).integers(2, size=100_000).tolist()
+    env, actions = gym.make(env_id, **arguments), np.random.default_rng(0).integers(2, size=30_000).tolist()
     env.reset(seed=0)
 
     def run() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         for action in actions:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
-        return len(actions) / (time.perf_counter() - start)
+        return len(actions) / (time.process_time() - start)
 
     return run
 
@@ -37,14 +41,14 @@ def single(env_id: str, **arguments: Any) -> Timer:
 def vector(env_id: str, rate: float = 0.5, **arguments: Any) -> Timer:
     """Time ``gym.make_vec`` in its default autoreset mode."""
     envs = gym.make_vec(env_id, LANES, **arguments)
-    actions = (np.random.default_rng(0).random((5_000, LANES)) < rate).astype(np.int64)
+    actions = (np.random.default_rng(0).random((2_000, LANES)) < rate).astype(np.int64)
     envs.reset(seed=0)
 
     def run() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         for batch in actions:
             envs.step(batch)
-        return actions.size / (time.perf_counter() - start)
+        return actions.size / (time.process_time() - start)
 
     return run
 
@@ -58,7 +62,10 @@ def compare(label: str, ours: Timer, peer: Timer) -> None:
 
 if __name__ == "__main__":
     print("| interface | NEAT/QA-v0 steps/s | CartPole-v1 steps/s | ratio |\n|---|---|---|---|")
-    for data in sys.argv[1:] or ["builtin"]:
-        compare(f"{data}, one env", single("NEAT/QA-v0", data=data), single("CartPole-v1"))
-        compare(f"{data}, {LANES} lanes", vector("NEAT/QA-v0", data=data), vector("CartPole-v1"))
-        compare(f"{data}, {LANES} lanes, reading 15%", vector("NEAT/QA-v0", 0.15, data=data), vector("CartPole-v1"))
+    news = [str(Path(os.environ["NEAT_DATA"], "news"))] if "NEAT_DATA" in os.environ else []
+    for data in sys.argv[1:] or ["builtin", *news]:
+        name = Path(data).name
+        compare(f"{name}, one env", single("NEAT/QA-v0", data=data), single("CartPole-v1"))
+        compare(f"{name}, {LANES} lanes", vector("NEAT/QA-v0", data=data), vector("CartPole-v1"))
+        compare(f"{name}, {LANES} lanes, reading 15%", vector("NEAT/QA-v0", 0.15, data=data), vector("CartPole-v1"))
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB")
