@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 import pandas as pd
+from scipy.stats import binomtest
 
-from neat_lab.studies.preview.tradeoff import is_positive
+from neat_lab.studies.preview.tradeoff import agreement, is_positive
 from neat_lab.studies.published import MEANINGS, TABLE_5, human_sign
 from neat_lab.studies.study import Study
-from neat_lab.studies.terms import CONDITIONS, INTERCEPT, NO_PREVIEW, PREVIEW, Effect
+from neat_lab.studies.terms import CONDITIONS, INTERCEPT, LEVEL, NO_PREVIEW, PREVIEW, Effect
 
 _MEANINGS = MEANINGS | {
     "IsCorrectAnswer": "the answer gets no more attention than other names",
@@ -29,6 +30,13 @@ def of_table_5(study: Study, data: str, table: pd.DataFrame, effects: Mapping[st
     ours = f"{len(shared) - len(others)} of those {len(shared)}" + f"; not {', '.join(others)}" * bool(others)
     claim = "NEAT's effects have the signs of people's in Table 4"
     study.claim("8.3", claim, f"{len(shared)} terms", ours, data, not others if effects else None)
+    counts = [int(table.at[term, "runs_agreeing"]) for term in effects if term.startswith("Condition")]
+    steady = sum(2 * count > runs and binomtest(count, runs).pvalue < LEVEL for count in counts)
+    claim, ours = (
+        "Table 5's effects of condition do not depend on the seed",
+        f"{steady} of {len(counts)} pass a sign test",
+    )
+    study.claim("our check", claim, "", f"{ours} over the runs", data, steady == len(counts) if counts else None)
 
 
 def of_patterns(study: Study, data: str, patterns: pd.DataFrame, words: pd.DataFrame) -> None:
@@ -41,14 +49,15 @@ def of_patterns(study: Study, data: str, patterns: pd.DataFrame, words: pd.DataF
     frequency, length = wide["correlation with frequency"], wide["correlation with length"]
     claim = "NEAT's fixations correlate less with frequency in Preview"
     holds = is_positive(frequency[PREVIEW] - frequency[NO_PREVIEW]) and is_positive(-frequency[PREVIEW])
-    study.claim("8.2.4", claim, "-0.17 in Preview, -0.35 in No Preview", both(frequency), data, holds)
+    ours = f"{both(frequency)}; {agreement(frequency[PREVIEW] - frequency[NO_PREVIEW])}"
+    study.claim("8.2.4", claim, "-0.17 in Preview, -0.35 in No Preview", ours, data, holds)
     claim = "NEAT fixates long words more, in both conditions"
     holds = all(is_positive(length[condition]) for condition in CONDITIONS)
     study.claim("Figure 11", claim, "shown for one text", f"correlation {both(length)}", data, holds)
     lead = wide["rate on the answer's sentences"] - wide["rate on other sentences"]
     claim = "In Preview, NEAT's fixations gather on the sentences that hold the answer"
     holds = is_positive(lead[PREVIEW] - lead[NO_PREVIEW]) and is_positive(lead[PREVIEW])
-    ours = f"their rate exceeds the others' by {both(lead)}"
+    ours = f"their rate exceeds the others' by {both(lead)}; {agreement(lead[PREVIEW] - lead[NO_PREVIEW])}"
     study.claim("Figure 11", claim, "shown for one text", ours, data, holds)
     early = words.loc[words["is_answer"], "is_early"].mean()
     claim = "Answers lie early in the texts, which explains NEAT's effect of position"

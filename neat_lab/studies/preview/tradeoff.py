@@ -35,8 +35,21 @@ def runs_at(results: Sequence[Result], rate: float) -> list[Run]:
 
 def is_positive(values: pd.Series) -> bool:
     """Whether the runs' values lie above 0, by a two-sided t test."""
-    mean, error = values.mean(), values.sem()
-    return bool(mean > 0 and (error == 0 or 2 * stdtr(len(values) - 1, -mean / error) < LEVEL))
+    return bool(values.mean() > 0 and _p(values) < LEVEL)
+
+
+def agreement(values: pd.Series) -> str:
+    """What ``is_positive`` rests on.
+
+    >>> agreement(pd.Series([1.0, 2.0, -0.5]))
+    'so in 2 of 3 runs, p = 0.37'
+    """
+    return f"so in {(values > 0).sum()} of {len(values)} runs, p = {_p(values):.2g}"
+
+
+def _p(values: pd.Series) -> float:
+    mean, error = abs(values.mean()), values.sem()
+    return float(2 * stdtr(len(values) - 1, -mean / error)) if error else float(mean == 0)
 
 
 def report_tradeoff(study: Study, results: Sequence[Result], rate: float, data: str, quick: bool) -> None:
@@ -102,26 +115,25 @@ def _claims_at_rate(study: Study, scores: pd.DataFrame, data: str) -> None:
     wide = scores.pivot(index=["reader", "seed"], columns="condition", values=["accuracy", "fixation_rate"])
     accuracy, rate, random = wide.loc["neat", "accuracy"], wide.loc["neat", "fixation_rate"], wide.loc["random"]
 
-    def versus(first: pd.Series, second: pd.Series) -> str:
-        return " against ".join(f"{own.mean():.3f} (SD {own.std():.3f})" for own in (first, second))
+    def differ(claim: str, published: str, first: pd.Series, second: pd.Series, sign: int = 1) -> None:
+        ours = " against ".join(f"{own.mean():.3f} (SD {own.std():.3f})" for own in (first, second))
+        leads = sign * (first - second)
+        study.claim("8.2.1", claim, published, f"{ours}; {agreement(leads)}", data, is_positive(leads))
 
     claim = "Reading every word, the task module is as accurate as Hermann et al.'s on their questions"
     ours = f"{wide.loc['read-all', 'accuracy'].iloc[0, 0]:.3f}, with these modules and questions"
     study.claim("8.2.1", claim, "0.618 against 0.616", ours, data, None)
     claim, published = "NEAT fixates fewer words in Preview", "0.32 (SD 0.038) against 0.43 (SD 0.047)"
-    holds = is_positive(rate[NO_PREVIEW] - rate[PREVIEW])
-    study.claim("8.2.1", claim, published, versus(rate[PREVIEW], rate[NO_PREVIEW]), data, holds)
+    differ(claim, published, rate[PREVIEW], rate[NO_PREVIEW], sign=-1)
     means = rate[list(CONDITIONS)].mean().to_numpy()
     gap, allowed = (abs(own - _HUMAN_RATES).mean() for own in (means, _PUBLISHED_RATES))
     claim = "NEAT's two fixation rates are close to people's, 0.34 and 0.50"
     published, ours = f"{allowed:.3f} away on average", f"{gap:.3f} away on average"
     study.claim("8.2.1", claim, published, ours, data, gap <= allowed)
     claim, published = "NEAT answers more accurately in Preview", "0.55 (SD 0.011) against 0.52 (SD 0.015)"
-    holds = is_positive(accuracy[PREVIEW] - accuracy[NO_PREVIEW])
-    study.claim("8.2.1", claim, published, versus(accuracy[PREVIEW], accuracy[NO_PREVIEW]), data, holds)
+    differ(claim, published, accuracy[PREVIEW], accuracy[NO_PREVIEW])
     claim, chance = "Even in No Preview, NEAT beats random skipping at its own rate", random["accuracy"][NO_PREVIEW]
-    holds = is_positive(accuracy[NO_PREVIEW] - chance)
-    study.claim("8.2.1", claim, "0.52 against 0.38", versus(accuracy[NO_PREVIEW], chance), data, holds)
+    differ(claim, "0.52 against 0.38", accuracy[NO_PREVIEW], chance)
 
 
 def _claims_of_frontier(study: Study, wide: pd.DataFrame, data: str) -> None:
