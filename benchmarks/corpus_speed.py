@@ -11,8 +11,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import run
 
 START = """
 import gymnasium, neat_env, sys
@@ -36,11 +37,8 @@ for file in source.glob("*.parquet"):
 
 def start(data: Path | str, cache: Path) -> tuple[int, float, float]:
     """The training questions, the seconds and the peak resident gigabytes, mapped pages included."""
-    began, variables = time.perf_counter(), os.environ | {"NEAT_CACHE": str(cache)}
-    with subprocess.Popen([sys.executable, "-c", START, data], env=variables, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read() if process.stdout else b""
-        usage = os.wait4(process.pid, 0)[2]
-    return int(printed), time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    printed, seconds, megabytes = run(sys.executable, "-c", START, data, NEAT_CACHE=str(cache))
+    return int(printed), seconds, megabytes / 1024
 
 
 def copies(source: Path, target: Path, times: int, articles: int) -> Path:

@@ -8,11 +8,11 @@ WORDS is the length of a run; by default train.py's.
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import run
 
 ALPHAS = ("1", "2", "3", "4")
 PAPER_RUNS, PAPER_WORDS = 64, 217_914 * 4 * 500
@@ -23,13 +23,8 @@ TRAIN = [sys.executable, str(Path(__file__).parent.parent / "train.py")]
 
 def timed(*arguments: object) -> tuple[float, float, str]:
     """Run train.py, and return its seconds, the peak gigabytes of its largest process, and what it printed."""
-    began = time.perf_counter()
-    with subprocess.Popen([*TRAIN, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        printed = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"train.py {arguments} failed")
-    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, printed
+    printed, seconds, megabytes = run(*TRAIN, *arguments)
+    return seconds, megabytes / 1024, printed
 
 
 def compare_cores(folder: Path, steps: list[str]) -> None:
@@ -38,7 +33,7 @@ def compare_cores(folder: Path, steps: list[str]) -> None:
     sweep = "sweep", "--alphas", *ALPHAS, *steps, "--json"
     one, two, again = (timed(*sweep, "--workers", n, "--out", folder / str(n)) for n in (1, 2, 2))
     rows = {
-        "a loop over `train.py`": (sum(run[0] for run in loop), max(run[1] for run in loop)),
+        "a loop over `train.py`": (sum(one[0] for one in loop), max(one[1] for one in loop)),
         "`sweep`, one core": one[:2],
         "`sweep`, two cores": two[:2],
         "the same again": again[:2],
@@ -46,7 +41,7 @@ def compare_cores(folder: Path, steps: list[str]) -> None:
     print(f"| {len(ALPHAS)} runs on builtin | seconds | against one core | peak GB of a process |\n|---|---|---|---|")
     for name, (seconds, peak) in rows.items():
         print(f"| {name} | {seconds:.1f} | {one[0] / seconds:.2f} | {peak:.2f} |")
-    rewards = [[row["reward"] for row in json.loads(run[2])] for run in (one, two)]
+    rewards = [[row["reward"] for row in json.loads(own[2])] for own in (one, two)]
     print(f"\nOne core and two give {'the same' if rewards[0] == rewards[1] else 'DIFFERENT'} results.\n", flush=True)
 
 

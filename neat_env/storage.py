@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+from platformdirs import user_cache_path
 
 from neat_env.errors import InputError
 
@@ -50,6 +51,11 @@ class FileFormat:
                 f"{path} has format version {version}, and this release reads {self.version}: upgrade NEAT"
             )
         return dict(_decode(json.loads(tree), lambda name: convert(arrays[name])))
+
+
+def cache_folder() -> Path:
+    """Where things are kept that can be made again."""
+    return Path(os.environ.get("NEAT_CACHE") or user_cache_path("neat"))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

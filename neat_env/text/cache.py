@@ -3,18 +3,15 @@
 import hashlib
 import json
 import mmap
-import os
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache, lru_cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from neat_env.errors import InputError
 from neat_env.progress import progress_bar, say
-from neat_env.storage import write_atomically
+from neat_env.storage import cache_folder, write_atomically
 from neat_env.text.corpus import Corpus
 from neat_env.text.packing import COLUMNS, NO_QUESTION, Packer, unpack
 from neat_env.text.passages import Passage
@@ -28,7 +25,7 @@ def cached_corpus(name: str, files: Sequence[Path], passages: Iterable[Passage],
 
     ``unit`` is what its examples are: ``questions``, or ``passages`` of whole words.
     """
-    root = Path(os.environ.get("NEAT_CACHE") or user_cache_path("neat")) / "corpora"
+    root = cache_folder() / "corpora"
     source = root / _hash([name, unit, _code_hash()])
     folder = source / _hash((str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files)
     if not (folder / _INDEX).exists():

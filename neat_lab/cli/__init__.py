@@ -67,7 +67,10 @@ def _run(script: str, arguments: Sequence[str] | None) -> None:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        print(f"error: this needs {error.name}: in NEAT's folder, run pip install '.[{extra}]'", file=sys.stderr)
+        print(
+            f"error: this needs {error.name}: run pip install 'PATH[{extra}]' on NEAT's folder or wheel",
+            file=sys.stderr,
+        )
         sys.exit(1)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -8,11 +8,14 @@ from agents.evaluation.results import evaluate
 from agents.runs.folder import CONFIG, Run
 from neat_env import InputError
 from neat_env.progress import say
+from neat_env.storage import write_atomically
 from neat_lab.cli.options.evaluation import Options
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.comparison import comparison_rows, comparison_text, write_episodes
 from neat_lab.report.page import check_destination
+from neat_lab.report.points import frontier_points, points_table
 from neat_lab.report.runs_page import write_report
+from neat_lab.stats.tables import format_table
 from neat_lab.sweeps.folder import has_begun
 
 
@@ -24,8 +27,8 @@ def main(options: Options, command: list[str]) -> None:
         raise InputError("--examples chooses the texts on the page, so it needs --report; for fewer texts, use --limit")
     if options.report and options.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report writes a page, so its name must end in .html, unlike {options.report}")
-    check_destination(options.episodes)
-    check_destination(options.report)
+    for file in (options.episodes, options.latex, options.report):
+        check_destination(file)
     set_up_torch()
     code = options.policy + options.task
     runs = _open_runs(options.runs)
@@ -35,6 +38,8 @@ def main(options: Options, command: list[str]) -> None:
     print(json.dumps(comparison_rows(results), indent=2) if options.json else comparison_text(results))
     if options.episodes:
         write_episodes(results, options.episodes)
+    if options.latex:
+        write_atomically(options.latex, (format_table(points_table(frontier_points(results)), "latex") + "\n").encode())
     if options.report:
         write_report(results, options.report, code, options.examples, options.seed)
         say(f"The page, with its figures beside it: {options.report}")

@@ -115,6 +115,7 @@ def _identity(result: Result) -> dict[str, Any]:
     run = result.run
     return {
         "agent": result.baseline or (run and shown_name(run.config.agent)),
+        "policy": None if result.baseline else run and shown_name(run.config.policy),
         "run": run and str(run.folder),
         "seed": run and run.config.seed,
         "condition": result.condition,

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -59,7 +59,7 @@ class Page:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Add a figure, which ``write`` also saves under ``name``."""
-        self._figures[name] = {kind: _rendered(figure, kind) for kind in ("png", "pdf")}
+        self._figures[name] = {kind: rendered(figure, kind) for kind in ("png", "pdf")}
         image = base64.b64encode(self._figures[name]["png"]).decode()
         self._parts.append({"kind": "figure", "image": image, "text": caption, "width": figure.get_figwidth() * 100})
 
@@ -83,9 +83,11 @@ def check_destination(file: Path | None) -> None:
         raise InputError(f"cannot write {file}: {'it is a folder' if file.is_dir() else f'no folder {file.parent}'}")
 
 
-def _rendered(figure: Figure, kind: str) -> bytes:
+def rendered(figure: Figure, kind: str) -> bytes:
+    """A figure as ``png``, or as ``pdf`` with the TrueType fonts that publishers ask for."""
     stream = io.BytesIO()
-    figure.savefig(stream, format=kind, dpi=150)
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(stream, format=kind, dpi=150)
     return stream.getvalue()
 
 

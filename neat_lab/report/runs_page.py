@@ -14,11 +14,12 @@ from agents.evaluation.results import Result
 from agents.plugins import HEURISTICS
 from agents.runs.folder import Run
 from neat_env.envs.options import MIXED
+from neat_env.storage import write_atomically
 from neat_lab.report.comparison import INTERVALS, comparison_tables, describe
 from neat_lab.report.curves import curves_figure
 from neat_lab.report.frontier import frontier_figure
 from neat_lab.report.heuristics import heuristic_curves
-from neat_lab.report.page import Page
+from neat_lab.report.page import Page, rendered
 from neat_lab.report.points import Point, by_frontier, frontier_points, points_table
 from neat_lab.report.texts import condition_heatmaps, heatmaps_figure
 
@@ -51,7 +52,7 @@ def write_report(
         page.write(file)
         for name, figure in printed.items():
             for kind in ("png", "pdf"):
-                figure.savefig(file.with_name(f"{file.stem}-{name}.{kind}"), dpi=150)
+                write_atomically(file.with_name(f"{file.stem}-{name}.{kind}"), rendered(figure, kind))
 
 
 def _add_frontier(page: Page, suffix: str, points: Sequence[Point], code: Sequence[str], seed: int) -> None:

@@ -1,7 +1,6 @@
 """Running jobs on a Ray cluster. Its nodes have NEAT installed, and get everything else from the driver."""
 
 import logging
-import os
 import socket
 import sys
 import tempfile
@@ -13,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from platformdirs import user_cache_path
 
 from agents.runs.folder import CONFIG, Run
 from neat_env import InputError
+from neat_env.storage import cache_folder
 from neat_env.text.sources import NAMED_CORPORA
 from neat_lab.sweeps import parcels
 from neat_lab.sweeps.job import Ends, Job, cause, work
@@ -38,7 +37,7 @@ class _Sent:
 
     def fetch(self) -> str:
         """The path on this node, to which the parcel travels once."""
-        folder = Path(os.environ.get("NEAT_CACHE") or user_cache_path("neat")) / "parcels" / self.digest
+        folder = cache_folder() / "parcels" / self.digest
         if not folder.exists():
             parcels.unpack_once(ray.get(self.reference), folder)
         return str(folder / self.name)

@@ -28,6 +28,8 @@ class Options:
     """Print a list of rows, one for each run and baseline in each condition."""
     episodes: Annotated[Path | None, shown("FILE.csv")] = None
     """Also write a row for each episode."""
+    latex: Annotated[Path | None, shown("FILE.tex")] = None
+    """Also write the agents' accuracy, fixation rate and reward as a LaTeX table."""
     report: Annotated[Path | None, shown("FILE.html")] = None
     """Also write a page: the frontier, learning curves, coloured texts and the tables. Its figures go beside it."""
     examples: Annotated[list[int], shown("N ...")] = field(default_factory=list)

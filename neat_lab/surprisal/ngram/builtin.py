@@ -1,13 +1,12 @@
 """The n-gram model that needs no download: estimated from the built-in corpus on first use, and cached."""
 
 import hashlib
-import os
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from neat_env.progress import say
+from neat_env.storage import cache_folder
 from neat_env.text.sources import read_articles
 from neat_lab.surprisal.ngram import FILE_NAME
 from neat_lab.surprisal.ngram.estimation import estimate
@@ -17,8 +16,7 @@ from neat_lab.surprisal.ngram.trie import Trie
 def builtin_trie() -> Trie:
     """A 5-gram of the whole built-in corpus. A change to this package's code makes it anew."""
     code = b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py")))
-    root = Path(os.environ.get("NEAT_CACHE") or user_cache_path("neat"))
-    folder = root / "ngrams" / hashlib.sha256(code).hexdigest()[:20]
+    folder = cache_folder() / "ngrams" / hashlib.sha256(code).hexdigest()[:20]
     if not (folder / FILE_NAME).exists():
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
