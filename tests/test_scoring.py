@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -53,3 +57,13 @@ def test_a_lone_mention_anywhere_agrees_with_the_network(tmp_path, text):
     env = gym.make(QA, data=file, split="all")
     expected = reference_episode(load_modules(), env.unwrapped.corpus, 0, "preview", [1] * 9, 2.25)
     assert play(env, [1] * 9, example=0)[1] == pytest.approx(expected[1], abs=1e-5)
+
+
+def test_a_cpu_without_wide_vectors_gives_the_same_rewards(monkeypatch):
+    expected = [play(gym.make(QA), [1] * 500, example=example)[1] for example in range(5)]
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    script = (
+        "import gymnasium, neat_env; envs = gymnasium.make_vec('NEAT/QA-v0', 5, autoreset_mode='Disabled');"
+        "envs.reset(options={'example': [*range(5)]}); print(sum(envs.step([1] * 5)[1] for _ in range(500)).tolist())"
+    )
+    assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == pytest.approx(expected, abs=1e-5)

@@ -12,11 +12,13 @@ from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
-BLOCK = 32
-"""The floats in a block."""
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+BLOCK = 32 if "+avx512f" in _FEATURES else 16
+"""The floats in a block: four blocks must fit in registers, with some to spare. No result depends on it."""
 
 LINE = 16
 """The floats in a cache line."""

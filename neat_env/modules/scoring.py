@@ -132,7 +132,7 @@ def _around_blank(question: Ints, asked: Ints) -> tuple[Ints, int]:
 def _matches(vectors: Floats, read: Ints, words: Ints, question: Ints, asked: Ints) -> tuple[Matches, Floats]:
     """The matches, and how often each question word was read."""
     size = vectors.shape[1]
-    rows, columns = scratch(len(words), size), scratch(size + 1, MAX_QUESTION)  # which is a whole block
+    rows, columns = scratch(len(words), size), scratch(size + 1, MAX_QUESTION)  # which is whole blocks
     for t in range(len(words)):
         copy_row(rows, t, 0, vectors, words[t])
     columns[:size], columns[size] = 0, -SIMILAR
