@@ -7,7 +7,7 @@ train: .venv/.core ## The main job
 	$(BIN)/python train.py --agent reinforce
 
 test: .venv/.extras
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/.extras
 	$(BIN)/ruff check .
@@ -28,5 +28,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.extras: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e '.[hf,human,ray,dev]'
+	$(BIN)/python -m pip install -c constraints.txt -e '.[bayes,hf,human,ray,dev]'
 	touch $@ .venv/.core

@@ -20,7 +20,6 @@ if __name__ == "__main__":
     failed = []
     for name in names:
         print(f"\n## {name}\n", flush=True)
-        arguments = ["builtin", str(Path(os.environ["NEAT_DATA"], "news"))] if name == "env" else []
-        if subprocess.run([sys.executable, BENCHMARKS[name], *arguments]).returncode:
+        if subprocess.run([sys.executable, BENCHMARKS[name]]).returncode:
             failed.append(name)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

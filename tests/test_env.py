@@ -28,9 +28,10 @@ def random_actions(seed, rate=0.5):
 
 
 @pytest.mark.parametrize("env_id", ALL_IDS)
-@pytest.mark.parametrize("observe", [(), tuple(EXTRAS)])
-def test_gymnasiums_checker_passes_with_no_warning(env_id, observe):
-    check_env(gym.make(env_id, observe=observe).unwrapped)
+@pytest.mark.parametrize("extras", [False, True])
+def test_gymnasiums_checker_passes_with_no_warning(env_id, extras):
+    observe = tuple(EXTRAS) if env_id == QA else ("token_id",)
+    check_env(gym.make(env_id, observe=observe if extras else ()).unwrapped)
 
 
 @pytest.mark.parametrize("rate", [0, 0.02, 0.2, 0.5, 1])

@@ -178,7 +178,7 @@ class RecurrentPPOAgent(SB3Agent):
 
     algorithm, Settings = RecurrentPPO, RecurrentPPOSettings
     default_policy = "sb3-lstm"
-    default_steps = 2_000_000
+    default_steps = 4_000_000
 
 
 class DQNAgent(SB3Agent):

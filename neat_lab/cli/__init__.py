@@ -33,7 +33,7 @@ _EXTRAS = {
     "transformers": "hf",
     "ray": "ray",
     **dict.fromkeys(("mixedlm", "textblob", "wordfreq"), "human"),
-    **dict.fromkeys(("arviz", "bambi", "nutpie"), "bayes"),
+    **dict.fromkeys(("jax", "numpyro"), "bayes"),
 }
 """The extra that installs each optional package."""
 

@@ -31,7 +31,7 @@ def main(options: Options, command: list[str]) -> None:
         check_destination(file)
     set_up_torch()
     code = options.policy + options.task
-    runs = _open_runs(options.runs)
+    runs = open_runs(options.runs)
     results = evaluate(
         runs, options.data, options.split, options.limit, options.seed, code, options.alpha, options.device
     )
@@ -45,7 +45,7 @@ def main(options: Options, command: list[str]) -> None:
         say(f"The page, with its figures beside it: {options.report}")
 
 
-def _open_runs(paths: Sequence[Path]) -> list[Run]:
+def open_runs(paths: Sequence[Path]) -> list[Run]:
     """Each run once, whether it is named itself or lies in a folder that is."""
     if not paths:
         raise InputError("name at least one run folder")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from agents.runs.folder import CHECKPOINT, Run
 from neat_env import InputError
-from neat_lab.cli.evaluation import _open_runs
+from neat_lab.cli.evaluation import open_runs
 from neat_lab.cli.measures import open_corpus
 from neat_lab.cli.options.study_task_effects import Options
 from neat_lab.cli.torch_setup import set_up_torch
@@ -78,9 +78,9 @@ def _runs(paths: tuple[Path, ...]) -> list[Path]:
     for path in paths or (SHIPPED / "qa",):
         if (path / RECIPE).is_file() and (path / "steps" / "runs").is_dir():
             rate = json.loads((path / RECIPE).read_bytes())["config"]["fixation_rate"]
-            runs += [run for run in _open_runs([path / "steps" / "runs"]) if run.config.fixation_rate == rate]
+            runs += [run for run in open_runs([path / "steps" / "runs"]) if run.config.fixation_rate == rate]
         else:
-            runs += _open_runs([path])
+            runs += open_runs([path])
     for run in runs:
         if (run.config.task, run.config.condition, run.config.alpha_range) != ("qa", "mixed", None):
             raise InputError(

@@ -108,9 +108,9 @@ def with_measures(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _fixated(frame: pd.DataFrame) -> pd.Series:
     if "fixated" in frame:
-        return _flags(frame, "fixated")
+        return flags(frame, "fixated")
     if "skipped" in frame:
-        return 1 - _flags(frame, "skipped")
+        return 1 - flags(frame, "skipped")
     if column := next((name for name in (*FIRST_PASS_TIMES, "total_ms") if name in frame), None):
         if column == "total_ms":
             say(f"{source_of(frame)} has total times only, so 'fixated' means fixated on any pass.")
@@ -125,7 +125,8 @@ def _fixated(frame: pd.DataFrame) -> pd.Series:
     )
 
 
-def _flags(frame: pd.DataFrame, column: str) -> pd.Series:
+def flags(frame: pd.DataFrame, column: str) -> pd.Series:
+    """A column of yes and no, however it is written, as 1, 0 or NaN."""
     cells = frame[[column]]
     if not pd.api.types.is_numeric_dtype(cells[column]):
         cells = cells.assign(**{column: cells[column].astype("str").str.lower().replace(_FLAGS)})

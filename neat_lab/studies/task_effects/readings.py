@@ -12,7 +12,7 @@ from neat_env.text.tokens import tokenize
 from neat_lab.frames import numbers, require_columns, source_of, with_columns
 from neat_lab.human import Corpus
 from neat_lab.human.baselines import zipf_frequency
-from neat_lab.human.cells import TRIAL, WORD, _flags
+from neat_lab.human.cells import TRIAL, WORD, flags
 from neat_lab.human.words import locate
 from neat_lab.prediction import full_surprisal
 from neat_lab.studies.published import MEASURES
@@ -84,7 +84,7 @@ def with_words(rows: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
 def _typed(rows: pd.DataFrame, name: str) -> pd.Series:
     """A column as numbers. The rows have been sorted, so a message cannot name the file's line."""
     try:
-        return (_flags if name in _FLAGS else numbers)(pd.DataFrame({name: rows[name].array}, rows.index), name)
+        return (flags if name in _FLAGS else numbers)(pd.DataFrame({name: rows[name].array}, rows.index), name)
     except InputError as error:
         raise InputError(f"{source_of(rows)}: {str(error).partition(': ')[2]}") from None
 

@@ -88,7 +88,7 @@ def expected_measures(scores: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFr
 def analyse(study: Study, corpus: Corpus, models: Models, neat: pd.DataFrame | None = None) -> dict[str, Findings]:
     """Fit and show each model's effects. ``neat`` holds the readings that stand in for people's fixations."""
     passes, power = first_passes(corpus)
-    found = {}
+    found: dict[str, Findings] = {}
     for key in (key for key in ("ngram", "pcfg", "transformer") if key in models.names):
         scores = models.scores(key, corpus)
         rows = passes.join(scores.set_index(WORD)["surprisal_bits"].rename("plain"), on=WORD)
