@@ -1,42 +1,29 @@
 """Remake the table and the learning curves of docs/results.md: every agent and heuristic, on each corpus.
 
-Runs go one at a time, so that each has the machine to itself; those that exist are not repeated.
+Runs go two at a time; those that exist are not repeated.
 
 Usage: python benchmarks/compare_agents.py OUT_FOLDER DATA ...
 """
 
-import shlex
 import sys
-from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents.plugins import HEURISTICS
 from agents.runs.config import RunConfig
-from agents.runs.folder import CHECKPOINT, TENSORBOARD, Run
+from agents.runs.folder import TENSORBOARD
 from agents.runs.pictures import COLOURS
-from agents.runs.training import train
 from neat_env.text.sources import canonical_name
 from neat_lab.cli import evaluate
 from neat_lab.cli.torch_setup import set_up_torch
+from neat_lab.sweeps.grid import grid
+from neat_lab.sweeps.sweep import sweep
 
 LEARNERS = ("reinforce", "ppo", "a2c", "dqn", "recurrent-ppo")
 SEEDS, SECONDS, EXAMPLES = range(3), 60, 5000
-
-
-def make_run(folder: Path, config: RunConfig) -> None:
-    """Train a run with default settings, unless it was finished before."""
-    if (folder / CHECKPOINT).exists() and Run.open(folder).progress().finished:
-        return
-    config = replace(config, data=canonical_name(config.data)).completed([], [])
-    torch.manual_seed(config.seed)
-    agent = config.make_agent(config.make_environment(None, []), [])
-    train(Run.create(folder, config, agent.environment, shlex.join(sys.argv), overwrite=True), agent)
 
 
 def curve(folder: Path, edges: np.ndarray) -> np.ndarray:
@@ -54,7 +41,7 @@ def draw(folders: list[Path], file: Path) -> None:
     for axes, folder in zip(figure.subplots(1, len(folders), sharey=True, squeeze=False)[0], folders, strict=True):
         for agent, colour in zip(LEARNERS, COLOURS, strict=False):
             curves, times = (
-                np.array([curve(folder / f"{agent}-{seed}", edges) for seed in SEEDS]),
+                np.array([curve(run, edges) for run in folder.glob(f"{agent}-*")]),
                 edges[1:] - edges[1] / 2,
             )
             axes.plot(times, curves.mean(0), color=colour, label=agent)
@@ -68,10 +55,9 @@ if __name__ == "__main__":
     out, corpora = Path(sys.argv[1]), sys.argv[2:]
     folders = {data: out / Path(data).name for data in corpora}
     set_up_torch()
-    for data, agent, seed in product(corpora, LEARNERS, SEEDS):
-        make_run(folders[data] / f"{agent}-{seed}", RunConfig(agent, data=data, seed=seed, seconds=SECONDS))
-    draw(list(folders.values()), out / "curves.png")
     for data, folder in folders.items():
-        for agent in HEURISTICS:
-            make_run(folder / agent, RunConfig(agent, data=data))
+        base = RunConfig(data=canonical_name(data), seconds=SECONDS)
+        sweep(grid(base, LEARNERS, seeds=SEEDS) | grid(base, HEURISTICS), folder, workers=2).require_all()
+    draw(list(folders.values()), out / "curves.png")
+    for folder in folders.values():
         evaluate([str(folder), "--limit", str(EXAMPLES)])

@@ -19,15 +19,14 @@ from neat_lab.cli.torch_setup import set_up_torch
 CHANGES = {
     "reinforce": "learning_rate=0.1 learning_rate=0.02 texts=32 texts=16 readings=8 entropy=0.1 entropy=0.03 "
     "halving_words=3e6 halving_words=3e7 policy.hidden=64 policy.hidden=32 momentum=0.97",
-    "ppo": "learning_rate=0.01 learning_rate=0.03 n_steps=256 n_steps=128 n_envs=128 n_epochs=1 batch_size=32768 "
-    "gae_lambda=0.995 ent_coef=0.001 policy.hidden=32 clip_range=0.5 halving_words=3e6",
-    "a2c": "learning_rate=0.01 learning_rate=0.03 n_steps=128 n_steps=512 n_envs=128 n_envs=512 gae_lambda=0.995 "
+    "ppo": "learning_rate=0.01 learning_rate=0.02 n_steps=256 n_envs=128 batch_size=4096 batch_size=16384 n_epochs=2 "
+    "gae_lambda=0.99 ent_coef=0.001 vf_coef=0.1 policy.hidden=32 clip_range=0.2 halving_words=3e6 max_grad_norm=5",
+    "a2c": "learning_rate=0.02 learning_rate=0.04 n_steps=256 n_steps=128 n_envs=64 n_envs=128 gae_lambda=0.99 "
     "ent_coef=0.001 policy.hidden=32 normalize_advantage=false vf_coef=0.1 halving_words=3e6",
-    "recurrent-ppo": "n_envs=64,n_steps=128 n_envs=32,n_steps=256 n_envs=256,n_steps=64 n_epochs=1 batch_size=16384 "
-    "learning_rate=0.01 learning_rate=0.03 policy.cells=16 policy.layers=1 gae_lambda=0.995 clip_range=0.5 n_envs=512",
-    "dqn": "learning_rate=3e-4 learning_rate=3e-3 n_steps=30 n_steps=250 exploration_final_eps=0.3 "
-    "exploration_words=1e6 train_freq=4 batch_size=4096 policy.hidden=32 target_update_interval=30000 "
-    "buffer_size=300000 halving_words=2e6",
+    "recurrent-ppo": "n_envs=64 n_envs=128,n_steps=256 n_steps=64 n_epochs=2 batch_size=16384 learning_rate=0.005 "
+    "learning_rate=0.015 policy.cells=16 policy.layers=1 gae_lambda=0.995 clip_range=0.2 ent_coef=0.002",
+    "dqn": "learning_rate=1e-3 n_steps=100 n_steps=500 exploration_final_eps=0.1 exploration_words=1e6 train_freq=2 "
+    "train_freq=16 batch_size=4096 policy.hidden=32 target_update_interval=30000 buffer_size=300000 halving_words=2e6",
 }
 
 
