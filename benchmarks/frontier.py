@@ -9,34 +9,23 @@ Usage: python benchmarks/frontier.py [OUT_FOLDER [DATA]]
 import os
 import resource
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
-from compare_agents import make_run
 
 from agents.evaluation.episodes import read_examples, spread_sample
 from agents.learners.reinforce import Reinforce
 from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 from neat_env.envs.prices import AlphaRange
+from neat_env.text.sources import canonical_name
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.report.tables import markdown_table
+from neat_lab.sweeps.grid import grid
+from neat_lab.sweeps.sweep import sweep
 
 RATES, RANGE = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6), (0.0, 9.0)
 ALPHAS, EXAMPLES = 10, 5000
-
-
-def trained(folder: Path, config: RunConfig) -> tuple[Run, float]:
-    """A finished run, and the CPU seconds that it took."""
-    record = folder / "cpu_seconds.txt"
-    if not record.exists():
-        warm_up = config.completed([], [])  # so that preparing the corpus and compiling are not counted
-        warm_up.make_agent(warm_up.make_environment(None, []), []).update(np.random.default_rng(0))
-        start = time.process_time()
-        make_run(folder, config)
-        record.write_text(str(time.process_time() - start))
-    return Run.open(folder), float(record.read_text())
 
 
 def point(run: Run, **changes: float) -> tuple[float, float]:
@@ -66,18 +55,19 @@ def row(run: Run, curve: np.ndarray) -> list[str]:
 
 def main(out: str = "runs/frontier", data: str = "") -> None:
     """Train what is missing, and print the comparison."""
-    data = data or str(Path(os.environ["NEAT_DATA"], "news"))
-    separate = [trained(Path(out, f"rate{rate}"), RunConfig(data=data, fixation_rate=rate)) for rate in RATES]
+    data = canonical_name(data or Path(os.environ["NEAT_DATA"], "news"))
     steps = len(RATES) * Reinforce.default_steps // 5
-    one, seconds = trained(Path(out, "range"), RunConfig(data=data, alpha_range=RANGE, steps=steps))
+    configs = grid(RunConfig(data=data), rates=RATES) | grid(RunConfig(data=data, alpha_range=RANGE, steps=steps))
+    sweep(configs, Path(out)).require_all()
+    *separate, one = (Run.open(Path(out, name)) for name in configs)
     alphas = AlphaRange(*RANGE).at(np.linspace(-1, 1, ALPHAS))
     curve = np.array(sorted(point(one, alpha=alpha) for alpha in alphas)).T
     header = ["target", "alpha found", "rate before the shift", "unseen rate", "accuracy", "one policy", "points"]
-    print(markdown_table(header, [row(run, curve) for run, _ in separate]))
+    print(markdown_table(header, [row(run, curve) for run in separate]))
     print(f"\nThe one policy reaches rates from {curve[0, 0]:.3f} to {curve[0, -1]:.3f}.")
-    print(f"One policy: {one.progress().words:,} words, {seconds:.0f} CPU s.")
-    words, total = np.sum([(run.progress().words, spent) for run, spent in separate], axis=0)
-    print(f"Separate agents: {words:,.0f} words, {total:.0f} CPU s.")
+    print(f"One policy: {one.progress().words:,} words, {one.progress().seconds:.0f} s.")
+    words, total = np.sum([(run.progress().words, run.progress().seconds) for run in separate], axis=0)
+    print(f"Separate agents: {words:,.0f} words, {total:.0f} s.")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB.")
 
 

@@ -28,6 +28,8 @@ MAX_R_HAT, LEAST_EFFECTIVE_DRAWS = 1.05, 100
 _CHAINS = 4
 _SHARPNESS = 50
 """Of the softplus that keeps a Gamma's mean above 0. From a tenth of the response's mean upwards it changes nothing."""
+_START_RADIUS = 0.05
+"""Further out, many slopes add up to a Gamma's mean below 0, from which a chain is slow to return."""
 
 numpyro.set_host_device_count(_CHAINS)  # a core for each chain; it has no effect once JAX has computed anything
 
@@ -75,7 +77,7 @@ def sample(frame: pd.DataFrame, formula: str, family: str = "normal", *, draws: 
         numpyro.sample("y", _likelihood(family, mean, centre, unit), obs=y)
 
     method = "parallel" if jax.local_device_count() >= _CHAINS else "vectorized"
-    kernel = NUTS(model, target_accept_prob=0.9, init_strategy=init_to_uniform(radius=0.3))
+    kernel = NUTS(model, target_accept_prob=0.9, init_strategy=init_to_uniform(radius=_START_RADIUS))
     chains = MCMC(
         kernel, num_warmup=draws, num_samples=draws, num_chains=_CHAINS, chain_method=method, progress_bar=False
     )
@@ -93,7 +95,7 @@ def sample(frame: pd.DataFrame, formula: str, family: str = "normal", *, draws: 
         pd.DataFrame(columns, pd.Index(design.names, name="term")),
         n_rows=len(y),
         largest_r_hat=float(split_gelman_rubin(together).max()),
-        least_effective_draws=float(effective_sample_size(together).min()),
+        least_effective_draws=max(0.0, float(effective_sample_size(together).min())),  # unmixed chains give less
         divergences=divergences,
     )
 
