@@ -73,9 +73,8 @@ def test_an_rl_researcher_leaves_with_a_table_and_a_figure(walk):
     smaller = {
         "--steps 3000000": "--steps 20000 --workers 1",
         "--report": "--limit 40 --report",
-        "evaluate(runs,": "evaluate(runs, limit=40,",
     }
-    *_, tags, comparison, _ = walk("rl.md", smaller)
+    *_, tags, comparison = walk("rl.md", smaller)
     assert sum({"all/reward", "text/preview"} <= set(own) for own in tags.values()) == 9
 
     header, *rows = latex_rows("table.tex")

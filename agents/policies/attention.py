@@ -31,10 +31,11 @@ class AttentionPolicy(MLPPolicy):
         if not 0 <= bound < torch.inf:
             raise InputError(f"policy.bound must be finite and zero or more, not {bound}")
         self._bound = bound
-        self.scale[layout["reader_state"]] = state_scale
         for part in layout.slices:
             if part.name == "position" or (equation_1 and part.name not in (*_EQUATION_1, "alpha")):
                 self.scale[layout[part.name]] = 0
+            elif part.name == "reader_state":
+                self.scale[layout[part.name]] = state_scale
             elif part.name in ("length", "unseen_letters"):
                 self.scale[layout[part.name]] = 4  # most words fill a quarter of these slices' range
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from neat_env.modules.blocks import BLOCK, LINE
 from neat_env.text.vocabulary import Vocabulary
@@ -43,6 +44,7 @@ class Folded(NamedTuple):
     outputs: Floats  # [3, U + 1]: attention, entity, unseen
 
 
+@threadpool_limits.wrap(limits=1, user_api="blas")  # threads would change the rounding, and so a seed's run
 def fold(vocabulary: Vocabulary, weights: Mapping[str, Floats]) -> Folded:
     """Fold the ``state_dict`` of a ``Network``."""
     cells, units = weights["reader.weight_hh_l0"].shape[1], len(weights["mention.bias"])
