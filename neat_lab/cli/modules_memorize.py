@@ -31,4 +31,4 @@ def main(options: Options, command: list[str]) -> None:
         lambda folder, again: memorize_card(folder, names, settings, again, device),
     )
     training = [*program("train"), "--task", "memorize", "--modules", str(folder), "--data", names[0]]
-    say(f"Next:\n  {shlex.join([*training, '--fixation-rate', '0.65'])}")
+    say(f"Next:\n  {shlex.join([*training, '--preset', 'human', '--fixation-rate', '0.7'])}")

@@ -20,11 +20,11 @@ class Options(OutputOptions):
     """reinforce, ppo, a2c, dqn or recurrent-ppo; or a heuristic: random, frequency, length, entities, first-words,
     overlap or entities-overlap. (default: reinforce)"""
     policy: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
-    """trace, mlp, logistic (Eq. 6) or gru. (default: trace)"""
+    """trace, mlp, logistic (Eq. 6), attention (Eq. 1) or gru. (default: trace; attention for memorize)"""
     task: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
-    """What the text is read for. (default: qa)"""
+    """What the text is read for: qa or memorize. (default: qa)"""
     preset: Annotated[str | None, shown("NAME")] = None
-    """'paper' trains reinforce as the paper does."""
+    """'paper' trains reinforce as the paper does; for memorize, 'human' trains it as the shipped policy was."""
     data: Annotated[str | None, shown("NAME|PATH")] = None
     """builtin, cnn-dailymail, a file or a folder. (default: builtin)"""
     modules: Annotated[Path | None, shown("PATH")] = None
@@ -34,7 +34,7 @@ class Options(OutputOptions):
     observe: Annotated[UseAppendAction[list[list[str]]], shown("SLICE")] = field(default_factory=list)
     """More for the policy to see: token_id, question, question_ids, reader_state."""
     alpha: Annotated[float | None, shown("A")] = None
-    """The price of reading a whole text, in nats. (default: 2.25)"""
+    """In nats, the price of reading a whole text (default: 2.25) or, for memorize, one word (default: 8)."""
     fixation_rate: Annotated[float | None, shown("R")] = None
     """The fraction of words to read, in place of --alpha: the run finds the alpha that gives it."""
     alpha_range: Annotated[tuple[float, float] | None, shown("LOW HIGH")] = None
