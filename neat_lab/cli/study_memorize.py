@@ -1,7 +1,5 @@
 """``evaluate.py study memorize PATH``."""
 
-import hashlib
-
 import pandas as pd
 
 from agents.runs.folder import CHECKPOINT, Run
@@ -10,7 +8,7 @@ from neat_lab.cli.options.study_memorize import Options
 from neat_lab.cli.torch_setup import set_up_torch
 from neat_lab.prediction.predictor import SHIPPED
 from neat_lab.studies.memorize import run_study
-from neat_lab.studies.study import Study
+from neat_lab.studies.study import Study, digest
 
 
 def main(options: Options, command: list[str]) -> None:
@@ -21,7 +19,7 @@ def main(options: Options, command: list[str]) -> None:
         "readings": pd.util.hash_pandas_object(corpus.readings, index=False).to_numpy().tobytes(),
         "run": (run.folder / CHECKPOINT).read_bytes(),
     }
-    recipe = {name: hashlib.sha256(content).hexdigest()[:16] for name, content in contents.items()}
+    recipe = {name: digest(content) for name, content in contents.items()}
     recipe |= {name: str(getattr(options, name)) for name in ("exclude", "seed", "quick")}
     study = Study("Study 1: reading to memorize", options.folder("memorize"), recipe, options.overwrite)
     name = options.path.resolve().name

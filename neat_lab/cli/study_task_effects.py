@@ -1,6 +1,5 @@
 """``evaluate.py study task-effects [PATH]``."""
 
-import hashlib
 import json
 from dataclasses import replace
 from importlib import import_module
@@ -18,7 +17,7 @@ from neat_lab.human import Corpus, exclude
 from neat_lab.human.baselines import zipf_frequency
 from neat_lab.prediction.predictor import SHIPPED
 from neat_lab.stimuli import words_of
-from neat_lab.studies.study import RECIPE, Study
+from neat_lab.studies.study import RECIPE, Study, digest
 from neat_lab.studies.task_effects import Plan, run_study
 from neat_lab.studies.task_effects.readings import FIELDS, marked_readings
 from neat_lab.studies.task_effects.simulation import design
@@ -45,7 +44,7 @@ def main(options: Options, command: list[str]) -> None:
         "readings": b"".join(pd.util.hash_pandas_object(own).to_numpy().tobytes() for own in (readings, corpus.words)),
         "runs": b"".join((run / CHECKPOINT).read_bytes() for run in runs),
     }
-    recipe = {name: hashlib.sha256(content).hexdigest()[:16] for name, content in contents.items()}
+    recipe = {name: digest(content) for name, content in contents.items()}
     recipe |= {name: getattr(options, name) for name in ("exclude", "language", "seed")}
     study = Study("Experiment 1: task effects", options.folder("task-effects"), recipe, options.overwrite)
     name = options.path.resolve().name.partition(".")[0] if options.path else "simulated"

@@ -1,5 +1,6 @@
 """What every study shares: steps that are kept so that it can be resumed, a page, and a verdict on each claim."""
 
+import hashlib
 import io
 import json
 import shutil
@@ -20,6 +21,11 @@ from neat_lab.report.tables import frame_table
 RECIPE, CLAIMS, PAGE = "study.json", "claims.csv", "study.html"
 
 _VERDICTS = {True: "holds", False: "fails", None: "can't be tested"}
+
+
+def digest(*parts: bytes) -> str:
+    """A short name for some content."""
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """A regression as a step of the study, and what it says of one predictor."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from neat_lab import stats
-from neat_lab.studies.study import Study
+from neat_lab.studies.study import Study, digest
 
 SIGNIFICANT = 0.05
 HORIZONS = (1, 2, 3, 4)
@@ -86,11 +85,6 @@ class Regression:
         key = digest(formula.encode(), pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
         kept = study.step(f"{self.name}-{'+'.join(tested)}-{key}", compute) if self.intercepts else compute()
         return [Effect(**row) for row in kept.to_dict("records")]
-
-
-def digest(*parts: bytes) -> str:
-    """A short name for some content."""
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
 
 
 def verdict(holds: bool, *effects: Effect) -> bool | None:
