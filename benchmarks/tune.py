@@ -1,66 +1,89 @@
-"""Tune every learner in the same way: one pass of coordinate search, scored by reward on validation text.
+"""Tune any learner in the same way: an evolution strategy over its settings, scored by reward on validation text.
 
-From an agent's defaults, each change below is tried for the same training time, and kept if it is better.
+One trial says little, since seeds differ by more than most settings do. So a generation tries mirrored pairs of
+random changes to all the settings at once, with one seed and corpus, and the centre moves towards the better ones.
+The result is the last centre, not the luckiest trial. Trials go two at a time.
 
-Usage: python benchmarks/tune.py AGENT [SECONDS [DATA [CHANGE ...]]]
+Usage: python benchmarks/tune.py AGENT [SECONDS [GENERATIONS [DATA ...]]]
 """
 
 import sys
 import time
-from itertools import count
+from collections.abc import Mapping
+from itertools import count, cycle
+from typing import Any
 
 import numpy as np
 import torch
+from joblib import Parallel, delayed
+from scipy.stats import rankdata
 
 from agents.evaluation.episodes import read_examples, spread_sample
 from agents.runs.config import RunConfig
 from neat_lab.cli.torch_setup import set_up_torch
 
-CHANGES = {
-    "reinforce": "learning_rate=0.1 learning_rate=0.02 texts=32 texts=16 readings=8 entropy=0.1 entropy=0.03 "
-    "halving_words=3e6 halving_words=3e7 policy.hidden=64 policy.hidden=32 momentum=0.97",
-    "ppo": "learning_rate=0.01 learning_rate=0.02 n_steps=256 n_envs=128 batch_size=4096 batch_size=16384 n_epochs=2 "
-    "gae_lambda=0.99 ent_coef=0.001 vf_coef=0.1 policy.hidden=32 clip_range=0.2 halving_words=3e6 max_grad_norm=5",
-    "a2c": "learning_rate=0.02 learning_rate=0.04 n_steps=256 n_steps=128 n_envs=64 n_envs=128 gae_lambda=0.99 "
-    "ent_coef=0.001 policy.hidden=32 normalize_advantage=false vf_coef=0.1 halving_words=3e6",
-    "recurrent-ppo": "n_envs=64 n_envs=128,n_steps=256 n_steps=64 n_epochs=2 batch_size=16384 learning_rate=0.005 "
-    "learning_rate=0.015 policy.cells=16 policy.layers=1 gae_lambda=0.995 clip_range=0.2 ent_coef=0.002",
-    "dqn": "learning_rate=1e-3 n_steps=100 n_steps=500 exploration_final_eps=0.1 exploration_words=1e6 train_freq=2 "
-    "train_freq=16 batch_size=4096 policy.hidden=32 target_update_interval=30000 buffer_size=300000 halving_words=2e6",
+SHARED = "learning_rate halving_words policy.vector_scale"
+ON_POLICY = f"{SHARED} ent_coef exploration_words n_envs"
+SEARCHED = {
+    "reinforce": f"{SHARED} entropy texts policy.hidden",
+    "ppo": f"{ON_POLICY} batch_size policy.hidden",
+    "a2c": f"{ON_POLICY} n_steps policy.hidden",
+    "recurrent-ppo": f"{ON_POLICY} batch_size policy.cells",
+    "dqn": f"{SHARED} exploration_final_eps n_steps buffer_size train_freq policy.hidden policy.advantage_scale",
 }
+PAIRS = 6
+SPREAD = 0.6
+"""Of the logarithm of each setting."""
 
 
-def score(agent_name: str, assignments: list[str], seconds: float, data: str) -> float:
-    """Train for some seconds, and print and return the mean validation reward."""
-    config = RunConfig(agent=agent_name, data=data).completed(assignments, [])
-    torch.manual_seed(0)
-    agent = config.make_agent(config.make_environment(None, []), [])
+def rounded(values: np.ndarray, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with two digits, and of their defaults' types. A rollout holds a whole number of minibatches."""
+    settings = {key: type(defaults[key])(float(f"{value:.2g}")) for key, value in zip(defaults, values, strict=True)}
+    if "batch_size" in settings:
+        settings["batch_size"] = 512 * (texts := max(1, round(settings["batch_size"] / 512)))
+        settings["n_envs"] = texts * max(1, round(settings["n_envs"] / texts))
+    return {key: max(value, 1) if isinstance(value, int) else value for key, value in settings.items()}
+
+
+def score(config: RunConfig, seconds: float) -> tuple[float, float, int]:
+    """Train for some seconds, and return the validation reward and fixation rate, and the words."""
+    set_up_torch()
+    torch.manual_seed(config.seed)
+    agent = config.completed([], []).make_agent(config.make_environment(None, []), [])
     start, words = time.process_time(), 0
     for update in count():
-        words += agent.update(np.random.default_rng([0, update])).words
+        words += agent.update(np.random.default_rng([config.seed, update])).words
         if time.process_time() - start > seconds:
             break
     unseen = agent.environment.on("validation")
     examples = spread_sample(len(unseen.corpus), 2000)
     readings = [read_examples(unseen, agent.policy, examples, condition) for condition in unseen.conditions]
-    reward, accuracy, rate = np.mean([[e.reward, e.is_success, e.fixation_rate] for e in readings], axis=(0, 2))
-    print(
-        f"reward {reward:.3f}  accuracy {accuracy:.3f}  rate {rate:.3f}  {words:>11,} words", *assignments, flush=True
-    )
-    return reward
+    reward, rate = np.mean([[episodes.reward, episodes.fixation_rate] for episodes in readings], axis=(0, 2))
+    return reward, rate, words
 
 
-def tune(agent: str, seconds: str = "20", data: str = "builtin", *changes: str) -> None:
-    """Try each change; one may set several keys, joined by commas."""
-    kept: list[str] = []
-    best = score(agent, kept, float(seconds), data)
-    for change in changes or CHANGES[agent].split():
-        trial = kept + change.split(",")
-        if (reward := score(agent, trial, float(seconds), data)) > best:
-            kept, best = trial, reward
-    print(f"{agent}: {best:.3f} with", " ".join(kept) or "the defaults")
+def written(settings: Mapping[str, Any]) -> str:
+    """As ``--set`` takes them."""
+    return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def tune(agent: str, seconds: str = "25", generations: str = "6", *corpora: str) -> None:
+    """Start from the defaults. The corpora take turns, and the seeds are none that docs/results.md reports."""
+    known = RunConfig(agent=agent).completed([], []).settings
+    defaults = {key: known[key] for key in SEARCHED[agent].split()}
+    centre, rng = np.log(list(defaults.values())), np.random.default_rng()
+    for _, data in zip(range(int(generations)), cycle(corpora or ["builtin"])):
+        steps, seed = rng.normal(0, SPREAD, (PAIRS, len(centre))), int(rng.integers(100, 10**6))
+        steps = np.concatenate([steps, -steps])
+        trials = [rounded(np.exp(centre + step), defaults) for step in steps]
+        configs = (RunConfig(agent=agent, data=data, seed=seed, settings=trial) for trial in trials)
+        scores = Parallel(2)(delayed(score)(config, float(seconds)) for config in configs)
+        for trial, (reward, rate, words) in zip(trials, scores, strict=True):
+            print(f"{data}, seed {seed}: {reward:.3f} at {rate:.2f} after {words:,} words with {written(trial)}")
+        weights = np.log(PAIRS + 0.5) - np.log(rankdata([-reward for reward, *_ in scores]))
+        centre += np.average(steps, axis=0, weights=weights.clip(min=0))
+        print(f"{agent}'s centre:", written(rounded(np.exp(centre), defaults)), flush=True)
 
 
 if __name__ == "__main__":
-    set_up_torch()
     tune(*sys.argv[1:])

@@ -1,23 +1,25 @@
-"""Stable-Baselines3's algorithms as agents, with settings for one reward at the end of a long text."""
+"""Stable-Baselines3's algorithms as agents."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
 from agents.environment import Environment
 from agents.learners import Agent, Report, decayed
+from agents.learners.sb3_settings import A2CSettings, DQNSettings, PPOSettings, RecurrentPPOSettings
+from agents.policies.heuristics import Random
 from agents.policies.placing import device_of
 from agents.policies.sb3 import SB3Policy
-from agents.readings import NOT_FINITE, Episodes
+from agents.readings import NOT_FINITE, Episodes, rollout
 from neat_env import InputError
-from neat_env.settings import require_positive
 
-_OURS = ("n_envs", "halving_words", "exploration_words", "words_per_update")
+_SAMPLE_TEXTS = 128
 _TAGS = {
     "train/policy_gradient_loss": ("loss/policy", 1),
     "train/policy_loss": ("loss/policy", 1),
@@ -26,79 +28,17 @@ _TAGS = {
 }
 
 
-@dataclass(frozen=True)
-class SB3Settings:
-    """What all the algorithms have. A field without a docstring is SB3's argument of that name."""
+class _StandardRewards(VecEnvWrapper):
+    """Centres and scales the reward at the end of each text. No action changes a text's length, so no policy gains."""
 
-    n_envs: int = 256
-    learning_rate: float = 1e-3
-    halving_words: float = 1e7
-    """The learning rate is divided by ``1 + words / halving_words``; 0 keeps it fixed."""
-    gamma: float = 1.0
-    max_grad_norm: float = 0.5
+    mean, factor = 0.0, 1.0
 
-    def __post_init__(self) -> None:
-        """Refuse values that cannot work."""
-        counts = ("n_envs", "n_steps", "n_epochs", "batch_size", "buffer_size", "train_freq", "words_per_update")
-        require_positive(self, *vars(self), or_zero=True)
-        require_positive(self, "learning_rate", *(name for name in counts if name in vars(self)))
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
 
-
-@dataclass(frozen=True)
-class A2CSettings(SB3Settings):
-    """A2C's hyperparameters."""
-
-    learning_rate: float = 0.01
-    n_steps: int = 512
-    gae_lambda: float = 1.0
-    ent_coef: float = 0.0
-    vf_coef: float = 0.5
-    normalize_advantage: bool = True
-
-
-@dataclass(frozen=True)
-class PPOSettings(A2CSettings):
-    """PPO's hyperparameters."""
-
-    learning_rate: float = 3e-3
-    batch_size: int = 8192
-    n_epochs: int = 1
-    clip_range: float = 0.5
-
-    def __post_init__(self) -> None:
-        """Advantages are normalised within a minibatch, which takes two of them."""
-        super().__post_init__()
-        if min(self.batch_size, self.n_steps * self.n_envs) < 2:
-            raise InputError("batch_size and n_steps * n_envs must be at least 2")
-
-
-@dataclass(frozen=True)
-class RecurrentPPOSettings(PPOSettings):
-    """Recurrent PPO's hyperparameters."""
-
-    learning_rate: float = 0.01
-    n_steps: int = 128
-
-
-@dataclass(frozen=True)
-class DQNSettings(SB3Settings):
-    """DQN's hyperparameters."""
-
-    learning_rate: float = 3e-3
-    max_grad_norm: float = 10.0
-    n_steps: int = 300
-    """The words that a return looks ahead."""
-    buffer_size: int = 1_000_000
-    learning_starts: int = 150_000
-    batch_size: int = 1024
-    train_freq: int = 8
-    gradient_steps: int = 1
-    target_update_interval: int = 100_000
-    exploration_final_eps: float = 0.03
-    exploration_words: float = 3e6
-    """The words over which exploration falls from 1 to its final value."""
-    words_per_update: int = 65_536
-    """The words between reports."""
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, (rewards - dones * np.float32(self.mean)) * self.factor, dones, infos
 
 
 class SB3Agent(Agent):
@@ -110,28 +50,40 @@ class SB3Agent(Agent):
     takes_any_policy = False
 
     def __init__(self, environment: Environment, policy: SB3Policy, settings: Any) -> None:
-        """Build the model, and let the policy share its network."""
+        """Build the model, let the policy share its network, and standardise by what a random reader meets."""
         super().__init__(environment, policy, settings)
-        arguments = {name: value for name, value in asdict(settings).items() if name not in _OURS}
-        venv = environment.make_sb3(settings.n_envs)
+        self.venv = _StandardRewards(environment.make_sb3(settings.n_envs))
         self.model = self.algorithm(
-            policy.net_class, venv, policy_kwargs=dict(policy.arguments), device=device_of(policy), **arguments
+            policy.net_class,
+            self.venv,
+            policy_kwargs=dict(policy.arguments),
+            device=device_of(policy),
+            **settings.arguments(),
         )
         self.model.set_logger(Logger(None, []))
         self.model.lr_schedule = lambda _: decayed(
             settings.learning_rate, self.model.num_timesteps, settings.halving_words
         )
         policy.net, self.optimizer = self.model.policy, self.model.policy.optimizer
+        sample = rollout(environment.make_vec(_SAMPLE_TEXTS), Random(environment.layout, 0.5), np.random.default_rng(0))
+        policy.standardise(sample.observations[sample.mask])
+        rewards = sample.episodes.reward
+        self.venv.mean, self.venv.factor = (
+            float(rewards.mean()),
+            settings.reward_scale / max(float(rewards.std()), 1e-3),
+        )
 
     def update(self, rng: np.random.Generator) -> Report:
         """Collect a rollout, and train on it."""
         ended: list[dict[str, Any]] = []
 
         def note_endings(step: dict[str, Any], _globals: dict[str, Any]) -> bool:
-            ended.extend({**step["infos"][i], "reward": step["rewards"][i]} for i in step["dones"].nonzero()[0])
+            infos = (step["infos"][i] for i in step["dones"].nonzero()[0])
+            ended.extend({**info, "reward": info["episode"]["r"]} for info in infos)
             return True
 
         before = self.model.num_timesteps
+        self._prepare_update()
         self.model.set_random_seed(int(rng.integers(2**31)))
         try:
             self.model.learn(self._words_per_update(), note_endings, log_interval=None, reset_num_timesteps=False)
@@ -146,13 +98,20 @@ class SB3Agent(Agent):
         return Report(self.model.num_timesteps - before, Episodes.of(ended), scalars, exploration)
 
     def state_dict(self) -> dict[str, Any]:
-        """The optimiser and the step count. Texts in progress are not kept."""
-        return {**super().state_dict(), "words": self.model.num_timesteps}
+        """The optimiser, the step count and the rewards' scale. Texts in progress are not kept."""
+        rewards = {"mean": self.venv.mean, "factor": self.venv.factor}
+        return {**super().state_dict(), "words": self.model.num_timesteps, "rewards": rewards}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Restore what ``state_dict`` gave."""
         super().load_state_dict(state)
         self.model.num_timesteps = state["words"]
+        self.venv.mean, self.venv.factor = state["rewards"]["mean"], state["rewards"]["factor"]
+
+    def _prepare_update(self) -> None:
+        """Entropy keeps a young policy from reading or skipping everything, but costs a grown one reward."""
+        done = self.model.num_timesteps / (self.settings.exploration_words or np.inf)
+        self.model.ent_coef = self.settings.ent_coef * max(0, 1 - done)
 
     def _words_per_update(self) -> int:
         return self.settings.n_envs * self.settings.n_steps
@@ -198,6 +157,9 @@ class DQNAgent(SB3Agent):
         """The replay buffer is not saved, so refill it before learning again."""
         super().load_state_dict(state)
         self.model.learning_starts += state["words"]
+
+    def _prepare_update(self) -> None:
+        """Its exploration has a schedule of its own."""
 
     def _words_per_update(self) -> int:
         return self.settings.words_per_update

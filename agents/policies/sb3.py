@@ -2,17 +2,20 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from gymnasium.spaces import Discrete
-from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
 from agents.policies import Policy, require_sizes
+from agents.policies.sb3_networks import DuelingPolicy, Standardiser, WholeSequenceLstmPolicy
 from neat_env.tasks import Layout
 
-_GREED = 1e6
-"""Log odds for each nat between two values: a certain choice, whose threshold a shift of the logits can still move."""
+_GREED = 1e7
+"""Log odds for each unit between two values: a certain choice, whose threshold a shift of the logits can still move."""
+
+_LEAST_SPREAD = 0.1
+"""A column that hardly varies in the sample may do so later, and must not be blown up."""
 
 
 class SB3Policy(Policy):
@@ -20,46 +23,86 @@ class SB3Policy(Policy):
 
     net_class: ClassVar[Any]
 
-    def __init__(self, layout: Layout, hidden: int = 64, layers: int = 1, **arguments: Any) -> None:
+    def __init__(self, layout: Layout, hidden: int, layers: int, vector_scale: float, **arguments: Any) -> None:
         """Build the network, and keep the ``policy_kwargs`` with which an algorithm builds its like."""
         super().__init__(layout)
         require_sizes(hidden=hidden)
-        self.arguments = {"net_arch": [hidden] * layers, "activation_fn": nn.ReLU, **arguments}
+        self.vector_scale = vector_scale
+        self.arguments = {"net_arch": [hidden] * layers, "features_extractor_class": Standardiser, **arguments}
         self.net = self.net_class(layout.space(), Discrete(2), lambda _: 0.0, **self.arguments)
 
+    def standardise(self, sample: Tensor) -> None:
+        """Centre the inputs on ``sample[N, D]``, and give a number the spread 1 and a whole vector ``vector_scale``."""
+        sizes = self.layout.per_column("size")
+        spreads = sample.new_tensor(np.where(sizes > 1, self.vector_scale / np.sqrt(sizes), 1))
+        scale = spreads / sample.std(0, correction=0).clamp(min=_LEAST_SPREAD)
+        for part in self.net.modules():
+            if isinstance(part, Standardiser):
+                part.load_state_dict({"shift": -sample.mean(0) * scale, "scale": scale})
 
-class ActorCritic(SB3Policy):
+
+class _Actor(SB3Policy):
+    def _logits(self, features: Tensor) -> Tensor:
+        scores = self.net.action_net(self.net.mlp_extractor.forward_actor(features))
+        return scores[..., 1] - scores[..., 0]
+
+
+class ActorCritic(_Actor):
     """``MlpPolicy``, for PPO and A2C."""
 
     net_class = ActorCriticPolicy
 
-    def forward(self, observations: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+    def __init__(self, layout: Layout, hidden: int = 32, layers: int = 1, vector_scale: float = 0.7) -> None:
+        """The actor and the critic each have ``layers`` hidden layers."""
+        super().__init__(layout, hidden, layers, vector_scale, activation_fn=nn.ReLU)
+
+    def forward(self, observations: Tensor, state: None = None) -> tuple[Tensor, None]:
         """The actor's log odds of reading."""
-        scores = self.net.action_net(self.net.mlp_extractor.forward_actor(observations))
-        return scores[..., 1] - scores[..., 0], state
+        return self._logits(self.net.features_extractor(observations)), None
 
 
-class Recurrent(ActorCritic):
+class Recurrent(_Actor):
     """``MlpLstmPolicy``, for recurrent PPO."""
 
-    net_class = RecurrentActorCriticPolicy
+    net_class = WholeSequenceLstmPolicy
 
-    def __init__(self, layout: Layout, hidden: int = 32, layers: int = 0, cells: int = 32) -> None:
-        """An LSTM for the actor and one for the critic, each under ``layers`` hidden layers."""
+    def __init__(
+        self,
+        layout: Layout,
+        hidden: int = 32,
+        layers: int = 0,
+        vector_scale: float = 0.7,
+        cells: int = 16,
+        critic_lstm: bool = False,
+    ) -> None:
+        """The actor's LSTM, and the critic's if it has one, lie under ``layers`` hidden layers."""
         require_sizes(cells=cells)
-        super().__init__(layout, hidden, layers, lstm_hidden_size=cells)
+        lstms = {"lstm_hidden_size": cells, "enable_critic_lstm": critic_lstm}
+        super().__init__(layout, hidden, layers, vector_scale, activation_fn=nn.ReLU, **lstms)
 
     def forward(self, observations: Tensor, state: Any = None) -> tuple[Tensor, Any]:
         """The state is that of the actor's LSTM."""
-        return super().forward(*self.net.lstm_actor(observations, state))
+        outputs, state = self.net.lstm_actor(self.net.features_extractor(observations), state)
+        return self._logits(outputs), state
 
 
 class QNetwork(SB3Policy):
-    """DQN's ``MlpPolicy``."""
+    """DQN's ``MlpPolicy``, with a dueling head."""
 
-    net_class = DQNPolicy
+    net_class = DuelingPolicy
+
+    def __init__(
+        self,
+        layout: Layout,
+        hidden: int = 16,
+        layers: int = 1,
+        vector_scale: float = 0.5,
+        advantage_scale: float = 0.05,
+    ) -> None:
+        """The value and the advantage share ``layers`` hidden layers."""
+        super().__init__(layout, hidden, layers, vector_scale, activation_fn=nn.Tanh, advantage_scale=advantage_scale)
 
     def forward(self, observations: Tensor, state: None = None) -> tuple[Tensor, None]:
         """DQN has no probabilities: it is certain of the action with the higher value."""
-        values = self.net.q_net.q_net(observations)
+        values = self.net.q_net(observations)
         return _GREED * (values[..., 1] - values[..., 0]), None
