@@ -84,4 +84,10 @@ def test_a_hugging_face_model_answers_from_the_words_that_were_read(neat_data):
     own = {"question": "What did she buy?", "answer": "red apples"}
     skimmed = [play(env, [1, 0, 1, 1, 1], text=f"She {word} bought red apples", **own)[2] for word in ("never", "then")]
     assert skimmed[0]["task_loss"] == skimmed[1]["task_loss"] < 1
-    assert play(env, [1, 1, 0, 1], text="She bought red apples", **own)[2]["task_loss"] == 6
+    assert skimmed[0]["is_success"]
+    half, wrong, none = (
+        play(env, actions, text="She bought red apples", **own)[2] for actions in ([1, 1, 0, 1], [1, 1, 0, 0], [0] * 4)
+    )
+    assert half["task_loss"] == pytest.approx(3 * (1 - 2 / 3), abs=0.1)  # "apples" has an F1 of 2/3
+    assert not half["is_success"]
+    assert wrong["task_loss"] == none["task_loss"] == 3
