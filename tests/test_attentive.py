@@ -18,6 +18,7 @@ from support import QA, ROOT, SMALL_BATCH, play, write_chen
 from agents.environment import Environment
 from agents.evaluation.episodes import read_examples
 from agents.policies.heuristics import Random
+from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 from neat_env import InputError, make_sb3_vec_env
 from neat_env.envs.core import Core
@@ -29,6 +30,7 @@ from neat_env.modules.files import FILE_NAME
 from neat_env.modules.frozen import Modules, load_modules
 from neat_env.storage import FileFormat
 from neat_env.tasks.qa import QATask
+from neat_lab.sweeps.grid import grid
 
 VERBS = ["won", "lost", "sang", "left", "slept"]
 ENTITIES = 6
@@ -205,6 +207,10 @@ def test_it_learns_and_serves_every_agent(tmp_path, files, pretrain, command):
         command("train", *run, "--steps", 1, *settings)
     row = json.loads(command("evaluate", tmp_path / "reinforce", "--json").out)[0]
     assert row["modules"] == load_modules(modules).fingerprint
+    (swept,) = grid(RunConfig(), modules=str(modules)).values()
+    paper = RunConfig(preset="paper").completed([], [], str(modules))
+    rates = [config.settings["learning_rate"] for config in (Run.open(tmp_path / "reinforce").config, swept, paper)]
+    assert rates == [0.01, 0.01, 0.001]
 
 
 def test_the_documented_command_goes_from_deepmind_files_to_the_papers_runs(tmp_path, files, command, monkeypatch):

@@ -40,6 +40,8 @@ class Agent(ABC):
     """Named values for some settings, and for ``policy``."""
     task_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """The same for other tasks, with ``steps`` and ``alpha``: by ``TASK`` for its defaults, or by ``TASK/PRESET``."""
+    attentive_defaults: ClassVar[Mapping[str, Any]] = {}
+    """The same for when an Attentive Reader answers the questions."""
     default_policy: ClassVar[str | None] = "trace"
     """None stands for the policy that has the agent's own name."""
     default_steps: ClassVar[int] = 50_000_000

@@ -146,6 +146,7 @@ class Reinforce(Agent):
         "memorize/human": MEMORIZE_HUMAN,
         "memorize/paper": MEMORIZE_PAPER,
     }
+    attentive_defaults: ClassVar[dict[str, Any]] = {"learning_rate": 0.01}  # at 0.05 it falls into reading everything
 
     def __init__(self, environment: Environment, policy: Policy, settings: ReinforceSettings) -> None:
         """Make a lane for each reading, the baseline and the optimisers."""

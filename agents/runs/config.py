@@ -11,6 +11,7 @@ from agents.policies import Policy
 from agents.policies.placing import placed
 from neat_env import InputError
 from neat_env.envs.prices import Multiplier
+from neat_env.modules.frozen import load_modules
 from neat_env.settings import parse_assignments, require_positive, settings_of
 from neat_env.tasks import Layout
 
@@ -53,18 +54,21 @@ class RunConfig:
         """Whether alpha is left to the search, in a completed configuration."""
         return self.fixation_rate is not None and self.alpha is None
 
-    def completed(self, assignments: Sequence[str], code: Sequence[str]) -> "RunConfig":
+    def completed(self, assignments: Sequence[str], code: Sequence[str], modules: str | None = None) -> "RunConfig":
         """Write out every default, so that the run does not depend on those of a later release.
 
-        ``assignments`` are ``key=value``, and ``code`` holds the ``FILE.py:CLASS`` that the user named.
+        ``assignments`` are ``key=value``, and ``code`` holds the ``FILE.py:CLASS`` that the user named. Some
+        defaults depend on the run's ``modules``.
         """
         agent: type[Agent] = AGENTS.load(self.agent, code)
         own = [key.partition("/")[2] for key in agent.task_defaults if key.startswith(f"{self.task}/")]
         presets = sorted({*agent.presets, *own})
         if self.preset and self.preset not in presets:
             raise InputError(f"{self.agent} has no preset {self.preset!r}; it has: {', '.join(presets) or 'none'}")
+        attentive = self.task == "qa" and modules and load_modules(modules).architecture == "attentive"
         preset = {
             **agent.task_defaults.get(self.task, {}),
+            **(agent.attentive_defaults if attentive else {}),
             **agent.presets.get(self.preset or "", {}),
             **agent.task_defaults.get(f"{self.task}/{self.preset}", {}),
         }

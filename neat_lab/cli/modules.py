@@ -22,8 +22,8 @@ def main(options: Options, command: list[str]) -> None:
     pretrain_and_describe(PointerPretraining, options, command)
 
 
-def pretrain_and_describe(kind: type[Pretraining], options: Options, command: list[str], *advised: str) -> None:
-    """Pre-train one architecture of QA modules, print their card, and suggest training with the ``advised`` options."""
+def pretrain_and_describe(kind: type[Pretraining], options: Options, command: list[str]) -> None:
+    """Pre-train one architecture of QA modules, print their card, and suggest the next command."""
     set_up_torch(1 if options.threads is None else options.threads)
     names = [name for group in options.data for name in group] or ["builtin"]
     settings = kind(**parse_assignments(options.assignments, settings_of(kind)))
@@ -40,4 +40,4 @@ def pretrain_and_describe(kind: type[Pretraining], options: Options, command: li
         lambda folder, again: modules_card(folder, names, settings, again, str(device)),
     )
     training = [*program("train"), "--agent", "reinforce", "--modules", str(folder), "--data", names[0]]
-    say(f"Next:\n  {shlex.join([*training, *advised])}")
+    say(f"Next:\n  {shlex.join(training)}")

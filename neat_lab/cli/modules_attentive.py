@@ -7,4 +7,4 @@ from neat_lab.cli.options.modules_attentive import Options
 
 def main(options: Options, command: list[str]) -> None:
     """Pre-train, then print the card."""
-    pretrain_and_describe(AttentivePretraining, options, command, "--set", "learning_rate=0.01")
+    pretrain_and_describe(AttentivePretraining, options, command)

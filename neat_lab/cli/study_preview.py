@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,11 @@ def main(options: Options, command: list[str]) -> None:
     data, rate = canonical_name(options.data), options.fixation_rate
     base = RunConfig(policy=options.policy, preset=options.preset, data=data, seed=options.seed, steps=size["steps"])
     assignments = [assignment for group in options.set for assignment in group]
-    configs = grid(base, rates=[rate], seeds=range(base.seed, base.seed + size["runs"]), assignments=assignments)
-    configs |= grid(base, rates=[rate, *size["frontier"]], assignments=assignments)
-    first, modules = next(iter(configs.values())), str(options.modules.resolve()) if options.modules else None
+    modules = str(options.modules.resolve()) if options.modules else None
+    runs = partial(grid, base, assignments=assignments, modules=modules)
+    configs = runs(rates=[rate], seeds=range(base.seed, base.seed + size["runs"]))
+    configs |= runs(rates=[rate, *size["frontier"]])
+    first = next(iter(configs.values()))
     environment = first.make_environment(modules, ())
     corpus = environment.on("validation").corpus
 

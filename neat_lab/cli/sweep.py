@@ -33,7 +33,7 @@ def main(options: Options, command: list[str]) -> None:
     agents = [AGENTS.stored_name(name) for name in options.agents]
     given, modules = given_config(options), str(options.modules.expanduser().resolve()) if options.modules else None
     axes = agents, options.alphas, options.fixation_rates, options.seeds
-    configs = grid(RunConfig(**given), *axes, options.assignments, code)
+    configs = grid(RunConfig(**given), *axes, options.assignments, code, modules)
     shared = [{key: value for key, value in given.items() if key not in _AXES}, modules, options.assignments]
     folder = options.out or Path("runs", f"sweep-{hashlib.sha256(json.dumps(shared).encode()).hexdigest()[:8]}")
     set_up_torch()

@@ -34,8 +34,9 @@ def main(options: Options, command: list[str]) -> None:
         if environment.corpus.fingerprint != run.origin.corpus:
             raise InputError(f"{config.data} has changed since {run.folder} began")
     else:
-        config = RunConfig(**given_config(options)).completed(options.assignments, code)
-        environment = config.make_environment(str(options.modules) if options.modules else None, code, options.device)
+        modules = str(options.modules) if options.modules else None
+        config = RunConfig(**given_config(options)).completed(options.assignments, code, modules)
+        environment = config.make_environment(modules, code, options.device)
     set_up_torch(config.threads)
     torch.manual_seed(config.seed)
     agent = config.make_agent(environment, code)

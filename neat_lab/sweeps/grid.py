@@ -21,6 +21,7 @@ def grid(
     seeds: Sequence[int] = (),
     assignments: Sequence[str] = (),
     code: Sequence[str] = (),
+    modules: str | None = None,
 ) -> dict[str, RunConfig]:
     """Complete configurations, by the name of their folder. What is not given stays as in ``base``.
 
@@ -37,7 +38,7 @@ def grid(
     if (count := len(configs) * (len(prices) or 1) * (len(seeds) or 1)) > MAX_RUNS:
         raise InputError(f"that makes {count:,} runs, and a sweep has at most {MAX_RUNS:,}")
     cells = product(seeds or [base.seed], configs, prices or [{}])  # a first seed's frontier is whole soon
-    runs = [replace(config, seed=seed, **price).completed(own, code) for seed, (config, own), price in cells]
+    runs = [replace(config, seed=seed, **price).completed(own, code, modules) for seed, (config, own), price in cells]
     return {_name(config): config for config in runs}
 
 

@@ -71,7 +71,9 @@ def sweep(
         backend = partial(run_on_ray, address=ray)
     else:
         raise InputError("--workers is for the local cores: on Ray, a run starts wherever there is a free CPU")
-    configs = {name: replace(c, data=canonical_name(c.data)).completed([], code) for name, c in configs.items()}
+    configs = {
+        name: replace(c, data=canonical_name(c.data)).completed([], code, modules) for name, c in configs.items()
+    }
     with open_runs(folder, configs, modules, code, command, overwrite) as runs:
         jobs = [Job(run, tuple(code), device) for run in runs if not has_scores(run)]
         say(f"Sweep folder: {folder}. Runs: {len(runs) - len(jobs)} finished, {len(jobs)} to do.")
