@@ -1,8 +1,8 @@
 """Tune any learner in the same way: an evolution strategy over its settings, scored by reward on validation text.
 
-One trial says little, since seeds differ by more than most settings do. So a generation tries mirrored pairs of
-random changes to all the settings at once, with one seed and corpus, and the centre moves towards the better ones.
-The result is the last centre, not the luckiest trial. Trials go two at a time.
+One trial says little, since seeds differ by more than most settings do. So each random change, to all the settings at
+once, is tried against its opposite with the same seed and corpus, and the centre moves towards the winners of six such
+pairs. The result is the last centre, not the luckiest trial. Trials go two at a time.
 
 Usage: python benchmarks/tune.py AGENT [SECONDS [GENERATIONS [DATA ...]]]
 """
@@ -45,8 +45,8 @@ def rounded(values: np.ndarray, defaults: Mapping[str, Any]) -> dict[str, Any]:
     return {key: max(value, 1) if isinstance(value, int) else value for key, value in settings.items()}
 
 
-def score(config: RunConfig, seconds: float) -> tuple[float, float, int]:
-    """Train for some seconds, and return the validation reward and fixation rate, and the words."""
+def score(config: RunConfig, seconds: float) -> float:
+    """Train for some seconds, and print and return the validation reward."""
     set_up_torch()
     torch.manual_seed(config.seed)
     agent = config.completed([], []).make_agent(config.make_environment(None, []), [])
@@ -59,7 +59,9 @@ def score(config: RunConfig, seconds: float) -> tuple[float, float, int]:
     examples = spread_sample(len(unseen.corpus), 2000)
     readings = [read_examples(unseen, agent.policy, examples, condition) for condition in unseen.conditions]
     reward, rate = np.mean([[episodes.reward, episodes.fixation_rate] for episodes in readings], axis=(0, 2))
-    return reward, rate, words
+    outcome = f"{reward:.3f} at a rate of {rate:.2f} after {words:,} words"
+    print(f"{config.data}, seed {config.seed}: {outcome} with {written(config.settings)}", flush=True)
+    return reward
 
 
 def written(settings: Mapping[str, Any]) -> str:
@@ -72,16 +74,16 @@ def tune(agent: str, seconds: str = "25", generations: str = "6", *corpora: str)
     known = RunConfig(agent=agent).completed([], []).settings
     defaults = {key: known[key] for key in SEARCHED[agent].split()}
     centre, rng = np.log(list(defaults.values())), np.random.default_rng()
-    for _, data in zip(range(int(generations)), cycle(corpora or ["builtin"])):
-        steps, seed = rng.normal(0, SPREAD, (PAIRS, len(centre))), int(rng.integers(100, 10**6))
-        steps = np.concatenate([steps, -steps])
-        trials = [rounded(np.exp(centre + step), defaults) for step in steps]
-        configs = (RunConfig(agent=agent, data=data, seed=seed, settings=trial) for trial in trials)
-        scores = Parallel(2)(delayed(score)(config, float(seconds)) for config in configs)
-        for trial, (reward, rate, words) in zip(trials, scores, strict=True):
-            print(f"{data}, seed {seed}: {reward:.3f} at {rate:.2f} after {words:,} words with {written(trial)}")
-        weights = np.log(PAIRS + 0.5) - np.log(rankdata([-reward for reward, *_ in scores]))
-        centre += np.average(steps, axis=0, weights=weights.clip(min=0))
+    for _ in range(int(generations)):
+        steps, seeds = rng.normal(0, SPREAD, (PAIRS, len(centre))), rng.integers(100, 10**6, PAIRS).tolist()
+        trials = [
+            RunConfig(agent=agent, data=data, seed=seed, settings=rounded(np.exp(centre + sign * step), defaults))
+            for step, seed, data in zip(steps, seeds, cycle(corpora or ["builtin"]))
+            for sign in (1, -1)
+        ]
+        rewards = np.array(Parallel(2)(delayed(score)(trial, float(seconds)) for trial in trials))
+        gains = rewards[::2] - rewards[1::2]
+        centre += np.average(np.sign(gains)[:, None] * steps, axis=0, weights=rankdata(abs(gains)))
         print(f"{agent}'s centre:", written(rounded(np.exp(centre), defaults)), flush=True)
 
 

@@ -42,7 +42,7 @@ class OnPolicySettings(SB3Settings):
     n_steps: int = 512
     """Longer than a text: a word learns nothing unless its text ends in the same rollout."""
     gae_lambda: float = 1.0
-    ent_coef: float = 0.004
+    ent_coef: float = 0.002
     vf_coef: float = 0.5
     normalize_advantage: bool = True
 
@@ -74,7 +74,7 @@ class PPOSettings(OnPolicySettings):
 class RecurrentPPOSettings(PPOSettings):
     """Recurrent PPO's hyperparameters."""
 
-    learning_rate: float = 0.025
+    learning_rate: float = 0.02
 
 
 @dataclass(frozen=True)
