@@ -2,7 +2,7 @@
 
 One trial says little, since seeds differ by more than most settings do. So each random change, to all the settings at
 once, is tried against its opposite with the same seed and corpus, and the centre moves towards the winners of six such
-pairs. The result is the last centre, not the luckiest trial. Trials go two at a time.
+pairs. The result is the mean of the later centres, not the luckiest trial. Trials go two at a time.
 
 Usage: python benchmarks/tune.py AGENT [SECONDS [GENERATIONS [DATA ...]]]
 """
@@ -74,6 +74,7 @@ def tune(agent: str, seconds: str = "25", generations: str = "6", *corpora: str)
     known = RunConfig(agent=agent).completed([], []).settings
     defaults = {key: known[key] for key in SEARCHED[agent].split()}
     centre, rng = np.log(list(defaults.values())), np.random.default_rng()
+    centres = []
     for _ in range(int(generations)):
         steps, seeds = rng.normal(0, SPREAD, (PAIRS, len(centre))), rng.integers(100, 10**6, PAIRS).tolist()
         trials = [
@@ -84,7 +85,9 @@ def tune(agent: str, seconds: str = "25", generations: str = "6", *corpora: str)
         rewards = np.array(Parallel(2)(delayed(score)(trial, float(seconds)) for trial in trials))
         gains = rewards[::2] - rewards[1::2]
         centre += np.average(np.sign(gains)[:, None] * steps, axis=0, weights=rankdata(abs(gains)))
-        print(f"{agent}'s centre:", written(rounded(np.exp(centre), defaults)), flush=True)
+        centres.append(centre.copy())
+        result = np.exp(np.mean(centres[len(centres) // 2 :], axis=0))
+        print(f"{agent} so far:", written(rounded(result, defaults)), flush=True)
 
 
 if __name__ == "__main__":

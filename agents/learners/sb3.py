@@ -46,7 +46,7 @@ class SB3Agent(Agent):
 
     algorithm: ClassVar[Any]
     default_policy = "sb3-mlp"
-    default_steps = 15_000_000
+    default_steps = 25_000_000
     takes_any_policy = False
 
     def __init__(self, environment: Environment, policy: SB3Policy, settings: Any) -> None:
@@ -137,7 +137,7 @@ class RecurrentPPOAgent(SB3Agent):
 
     algorithm, Settings = RecurrentPPO, RecurrentPPOSettings
     default_policy = "sb3-lstm"
-    default_steps = 4_000_000
+    default_steps = 10_000_000
 
 
 class DQNAgent(SB3Agent):
@@ -145,7 +145,8 @@ class DQNAgent(SB3Agent):
 
     algorithm, Settings = DQN, DQNSettings
     default_policy = "sb3-q"
-    search_gain = 0.15  # its replay buffer holds the alphas of 15 updates
+    default_steps = 12_000_000
+    search_gain = 0.15  # its replay buffer holds the alphas of 8 updates
 
     def __init__(self, environment: Environment, policy: SB3Policy, settings: DQNSettings) -> None:
         """Tie exploration to the words read; SB3 would tie it to the length of one call to ``learn``."""

@@ -58,8 +58,12 @@ class A2CSettings(OnPolicySettings):
 class PPOSettings(OnPolicySettings):
     """PPO's hyperparameters."""
 
-    learning_rate: float = 0.007
-    batch_size: int = 8192
+    n_envs: int = 364
+    learning_rate: float = 0.011
+    halving_words: float = 5.7e6
+    exploration_words: float = 1e6
+    ent_coef: float = 0.001
+    batch_size: int = 14_336
     n_epochs: int = 1
     clip_range: float = 0.5
 
@@ -74,27 +78,32 @@ class PPOSettings(OnPolicySettings):
 class RecurrentPPOSettings(PPOSettings):
     """Recurrent PPO's hyperparameters."""
 
-    learning_rate: float = 0.02
+    n_envs: int = 210
+    learning_rate: float = 0.018
+    halving_words: float = 4.5e6
+    exploration_words: float = 1.8e6
+    ent_coef: float = 0.008
+    batch_size: int = 5120
 
 
 @dataclass(frozen=True)
 class DQNSettings(SB3Settings):
     """DQN's hyperparameters."""
 
-    learning_rate: float = 2e-3
-    halving_words: float = 2e6
+    learning_rate: float = 8e-4
+    halving_words: float = 3e6
     exploration_words: float = 5e5
     reward_scale: float = 0.15
     """Small, so that the Huber loss is a square: otherwise DQN learns something nearer the median than the mean."""
     max_grad_norm: float = 10.0
-    n_steps: int = 300
+    n_steps: int = 320
     """The words that a return looks ahead."""
-    buffer_size: int = 1_000_000
+    buffer_size: int = 500_000
     learning_starts: int = 150_000
     batch_size: int = 1024
-    train_freq: int = 8
+    train_freq: int = 7
     gradient_steps: int = 1
     target_update_interval: int = 100_000
-    exploration_final_eps: float = 0.03
+    exploration_final_eps: float = 0.02
     words_per_update: int = 65_536
     """The words between reports."""

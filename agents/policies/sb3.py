@@ -52,7 +52,7 @@ class ActorCritic(_Actor):
 
     net_class = ActorCriticPolicy
 
-    def __init__(self, layout: Layout, hidden: int = 24, layers: int = 1, vector_scale: float = 0.5) -> None:
+    def __init__(self, layout: Layout, hidden: int = 32, layers: int = 1, vector_scale: float = 0.6) -> None:
         """The actor and the critic each have ``layers`` hidden layers."""
         super().__init__(layout, hidden, layers, vector_scale, activation_fn=nn.ReLU)
 
@@ -71,7 +71,7 @@ class Recurrent(_Actor):
         layout: Layout,
         hidden: int = 32,
         layers: int = 0,
-        vector_scale: float = 0.5,
+        vector_scale: float = 0.35,
         cells: int = 16,
         critic_lstm: bool = False,
     ) -> None:
@@ -94,10 +94,10 @@ class QNetwork(SB3Policy):
     def __init__(
         self,
         layout: Layout,
-        hidden: int = 16,
+        hidden: int = 58,
         layers: int = 1,
-        vector_scale: float = 0.5,
-        advantage_scale: float = 0.05,
+        vector_scale: float = 0.75,
+        advantage_scale: float = 0.07,
     ) -> None:
         """The value and the advantage share ``layers`` hidden layers."""
         super().__init__(layout, hidden, layers, vector_scale, activation_fn=nn.Tanh, advantage_scale=advantage_scale)

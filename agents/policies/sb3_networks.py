@@ -73,5 +73,5 @@ class DuelingPolicy(DQNPolicy):
         net = super().make_q_net()
         for weights in net.q_net[-1].parameters():
             weights.data *= 0.01
-        net.q_net.append(_Dueling(self.advantage_scale).to(self.device))
+        net.q_net.append(_Dueling(self.advantage_scale))
         return net
