@@ -15,7 +15,7 @@ class SB3Settings:
 
     n_envs: int = 256
     learning_rate: float = 1e-3
-    halving_words: float = 5e6
+    halving_words: float = 1e7
     """The learning rate is divided by ``1 + words / halving_words``; 0 keeps it fixed."""
     exploration_words: float = 3e6
     """The words over which ``ent_coef`` falls to nothing, or DQN's exploration to its final value; 0 fixes them."""
@@ -42,7 +42,7 @@ class OnPolicySettings(SB3Settings):
     n_steps: int = 512
     """Longer than a text: a word learns nothing unless its text ends in the same rollout."""
     gae_lambda: float = 1.0
-    ent_coef: float = 0.002
+    ent_coef: float = 0.0006
     vf_coef: float = 0.5
     normalize_advantage: bool = True
 
@@ -51,7 +51,10 @@ class OnPolicySettings(SB3Settings):
 class A2CSettings(OnPolicySettings):
     """A2C's hyperparameters."""
 
+    n_envs: int = 160
     learning_rate: float = 0.01
+    halving_words: float = 1.1e7
+    n_steps: int = 1024
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,7 @@ class PPOSettings(OnPolicySettings):
     """PPO's hyperparameters."""
 
     n_envs: int = 364
-    learning_rate: float = 0.011
-    halving_words: float = 5.7e6
+    learning_rate: float = 0.005
     exploration_words: float = 1e6
     ent_coef: float = 0.001
     batch_size: int = 14_336
