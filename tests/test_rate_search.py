@@ -83,7 +83,7 @@ def test_the_search_takes_its_scale_from_the_task(toy):
         ("ppo", "n_envs=64 n_steps=32 batch_size=512"),
         (
             "dqn",
-            "exploration_words=1 n_envs=64 learning_starts=2000 words_per_update=2048 buffer_size=9000",
+            "learning_rate=0.01 exploration_words=1 n_envs=64 learning_starts=2000 words_per_update=2048 buffer_size=9000",
         ),
         (f"{ROOT}/examples/agent.py:BestOfN", "texts=8"),
     ],

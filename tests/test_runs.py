@@ -129,7 +129,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(run, 
 @pytest.mark.parametrize("agent", ["reinforce", "ppo", "a2c", "dqn"])
 def test_a_diverging_agent_stops_with_a_message(tmp_path, refusal, agent):
     arguments = "--agent", agent, "--steps", 10**5, "--out", tmp_path, "--set", *SMALL[agent].split()
-    assert "not finite" in refusal("train", *arguments, "learning_rate=1e30")
+    assert "not finite" in refusal("train", *arguments, "learning_rate=1e37")
 
 
 def test_a_run_records_itself_and_is_never_overwritten_unasked(run, command, refusal):

@@ -10,7 +10,7 @@ from agents.runs.config import RunConfig
 
 SMALL = {
     "ppo": "n_envs=8 batch_size=1024",
-    "a2c": "n_envs=8",
+    "a2c": "n_envs=8 n_steps=512",
     "recurrent-ppo": "n_envs=8 batch_size=1024 policy.critic_lstm=true",
     "dqn": "n_envs=8 learning_starts=500 words_per_update=4096 buffer_size=5000 batch_size=32",
 }

@@ -67,11 +67,8 @@ class SB3Agent(Agent):
         policy.net, self.optimizer = self.model.policy, self.model.policy.optimizer
         sample = rollout(environment.make_vec(_SAMPLE_TEXTS), Random(environment.layout, 0.5), np.random.default_rng(0))
         policy.standardise(sample.observations[sample.mask])
-        rewards = sample.episodes.reward
-        self.venv.mean, self.venv.factor = (
-            float(rewards.mean()),
-            settings.reward_scale / max(float(rewards.std()), 1e-3),
-        )
+        self.venv.mean = float(sample.episodes.reward.mean())
+        self.venv.factor = settings.reward_scale / max(float(sample.episodes.reward.std()), 1e-3)
 
     def update(self, rng: np.random.Generator) -> Report:
         """Collect a rollout, and train on it."""

@@ -80,12 +80,11 @@ class PPOSettings(OnPolicySettings):
 class RecurrentPPOSettings(PPOSettings):
     """Recurrent PPO's hyperparameters."""
 
-    n_envs: int = 210
-    learning_rate: float = 0.018
-    halving_words: float = 4.5e6
-    exploration_words: float = 1.8e6
-    ent_coef: float = 0.008
-    batch_size: int = 5120
+    n_envs: int = 384
+    learning_rate: float = 0.01
+    exploration_words: float = 4e6
+    ent_coef: float = 0.005
+    batch_size: int = 8192
 
 
 @dataclass(frozen=True)

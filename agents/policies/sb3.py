@@ -72,7 +72,7 @@ class Recurrent(_Actor):
         hidden: int = 32,
         layers: int = 0,
         vector_scale: float = 0.35,
-        cells: int = 16,
+        cells: int = 24,
         critic_lstm: bool = False,
     ) -> None:
         """The actor's LSTM, and the critic's if it has one, lie under ``layers`` hidden layers."""
