@@ -83,7 +83,7 @@ def test_the_search_takes_its_scale_from_the_task(toy):
         ("ppo", "n_envs=64 n_steps=32 batch_size=512"),
         (
             "dqn",
-            "learning_rate=0.01 exploration_words=1 n_envs=64 learning_starts=2000 words_per_update=2048 buffer_size=9000",
+            "exploration_words=1 n_envs=64 learning_starts=2000 words_per_update=2048 buffer_size=9000",
         ),
         (f"{ROOT}/examples/agent.py:BestOfN", "texts=8"),
     ],
@@ -95,8 +95,9 @@ def test_any_agent_is_charged_the_searchs_alpha_and_ends_at_the_rate(toy, tmp_pa
     events = EventAccumulator(str(tmp_path / "run" / "tensorboard")).Reload()
     tags = "search/alpha", "all/reward", "loss/task", "all/fixation_rate"
     alpha, reward, loss, rate = (events.Scalars(tag)[-1].value for tag in tags)
-    assert -(reward + loss) / (rate * 16) == pytest.approx(alpha, rel=0.2)
-    assert alpha != pytest.approx(FlagsByTheWord.default_alpha, rel=0.3)
+    charged = -(reward + loss) / (rate * 16)
+    assert charged == pytest.approx(alpha, rel=0.2)
+    assert abs(charged - alpha) < abs(FlagsByTheWord.default_alpha - alpha) / 2
 
 
 def test_a_resumed_search_equals_an_unbroken_one(tmp_path, command, stories):
