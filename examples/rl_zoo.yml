@@ -1,4 +1,4 @@
-# PPO's settings for RL Zoo; docs/agents.md has the commands.
+# Settings for stock PPO in RL Zoo; docs/agents.md has the commands.
 NEAT/QA-v0:
   policy: MlpPolicy
   n_timesteps: !!float 5e6
