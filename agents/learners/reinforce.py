@@ -120,8 +120,21 @@ class Reinforce(Agent):
 
     def update(self, rng: np.random.Generator) -> Report:
         """Sample readings with the present policy, then follow their gradient."""
+        [examples] = self.draw_batches(rng, 1)
+        report = self.find_gradient(examples, rng)
+        self.step(report.words)
+        return report
+
+    def draw_batches(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """``[count, texts]``: draw many more examples, sort them by length, and keep one band (section 8.1.1)."""
+        drawn = rng.choice(self._examples, _LENGTH_BANDS * self.settings.texts * count)
+        by_length = drawn[np.argsort(self.envs.corpus.lengths[drawn], kind="stable")]
+        return by_length.reshape(_LENGTH_BANDS, -1, count)[rng.integers(_LENGTH_BANDS)].T
+
+    def find_gradient(self, examples: np.ndarray, rng: np.random.Generator) -> Report:
+        """Read each example several times, and leave the gradient in the networks."""
         settings = self.settings
-        examples = self._like_lengths(rng).repeat(settings.readings)
+        examples = examples.repeat(settings.readings)
         conditions = rng.choice(self.environment.conditions, settings.texts).repeat(settings.readings)
         readings = rollout(self.envs, self.policy, rng, examples, settings.cut_short, condition=conditions)
 
@@ -134,22 +147,17 @@ class Reinforce(Agent):
             terms["loss/auxiliary"] = self.head.loss(places, readings.mask)
             loss = loss + settings.auxiliary * terms["loss/auxiliary"]
         loss.backward()
+        scalars = {tag: term.item() for tag, term in terms.items()}
+        return Report(readings.words, readings.episodes[readings.ended], scalars)
 
+    def step(self, words: int) -> None:
+        """Follow the gradient of a batch of so many words."""
         schedule = self.optimizer.param_groups[0]
-        schedule["lr"] = decayed(settings.learning_rate, schedule["words"], settings.halving_words)
-        schedule["words"] += readings.words
+        schedule["lr"] = decayed(self.settings.learning_rate, schedule["words"], self.settings.halving_words)
+        schedule["words"] += words
         for optimizer in (self.optimizer, self.baseline_optimizer):
             optimizer.step()
             optimizer.zero_grad()
-        return Report(
-            readings.words, readings.episodes[readings.ended], {tag: term.item() for tag, term in terms.items()}
-        )
-
-    def _like_lengths(self, rng: np.random.Generator) -> np.ndarray:
-        """Draw examples for many batches, sort them by length, and keep one batch (section 8.1.1)."""
-        drawn = rng.choice(self._examples, _LENGTH_BANDS * self.settings.texts)
-        by_length = drawn[np.argsort(self.envs.corpus.lengths[drawn], kind="stable")]
-        return by_length.reshape(_LENGTH_BANDS, -1)[rng.integers(_LENGTH_BANDS)]
 
     @cached_property
     def _examples(self) -> np.ndarray:

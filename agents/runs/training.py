@@ -11,6 +11,7 @@ import torch
 from agents.learners import Agent, Report
 from agents.runs.board import Board
 from agents.runs.config import RunConfig
+from agents.runs.cores import Update, updates_on
 from agents.runs.folder import TENSORBOARD, Progress, Run
 from agents.runs.search import RateSearch
 from neat_env import InputError
@@ -28,10 +29,13 @@ def learn(run: Run, agent: Agent) -> Progress:
     run.save(agent, progress)
     start, first_weights = progress, [weights.clone() for weights in agent.policy.parameters()]
     saved = time.monotonic()
-    board = Board(run.folder / TENSORBOARD, agent, progress)
-    with closing(board), progress_bar("Training", 1) as show:
+    with (
+        updates_on(run.config.threads, agent) as update,  # it forks, so it comes before the others start threads
+        closing(Board(run.folder / TENSORBOARD, agent, progress)) as board,
+        progress_bar("Training", 1) as show,
+    ):
         while (done := _fraction_done(run.config, progress)) < 1 and not agent.finished:
-            report, progress = _update(agent, run.config.seed, progress)
+            report, progress = _update(agent, update, run.config.seed, progress)
             if time.monotonic() - saved > _CHECKPOINT_SECONDS:
                 run.save(agent, progress)
                 saved = time.monotonic()
@@ -58,7 +62,7 @@ def _search(config: RunConfig, agent: Agent, progress: Progress) -> RateSearch |
     return None
 
 
-def _update(agent: Agent, seed: int, progress: Progress) -> tuple[Report, Progress]:
+def _update(agent: Agent, update: Update, seed: int, progress: Progress) -> tuple[Report, Progress]:
     """One update, at the search's alpha if there is one."""
     rng = np.random.default_rng([seed, progress.updates])
     torch.manual_seed(int(rng.integers(2**63)))
@@ -66,7 +70,7 @@ def _update(agent: Agent, seed: int, progress: Progress) -> tuple[Report, Progre
     if search and isinstance(price, Multiplier):
         price.value = search.alpha
     start = time.monotonic()
-    report = agent.update(rng)
+    report = update(rng)
     seconds = progress.seconds + time.monotonic() - start
     _check(agent, report, progress)
     if search:
