@@ -23,6 +23,8 @@ class Lanes:
     """``[B]``: indices into the corpus."""
     conditions: Indices
     """``[B]``: indices into the task's ``conditions``."""
+    firsts: Indices
+    """``[B]``: where each text starts among the corpus's ``tokens``."""
     lengths: Indices
     """``[B]``: the words in each text."""
     cursors: Indices
@@ -39,18 +41,20 @@ class Lanes:
     """``[B, 2]``: under saccades, the character at which the eyes were as the latest step began, and as it ended."""
     look_ms: NDArray[np.float64]
     """``[B, 2]``: how long they looked at each of those places in that step."""
+    looked_ms: NDArray[np.float64]
+    """``[B]``: how long they had already been at the first place."""
     load: NDArray[np.float64]
     """``[B]``: how much harder than usual the fixated word feels. The task alone sets it, and it delays saccades."""
 
     @classmethod
     def idle(cls, corpus: TextCorpus, count: int, parameter_count: int = 0) -> Self:
         """Lanes that have not begun."""
-        examples, conditions, lengths, cursors = (np.zeros(count, np.int64) for _ in range(4))
+        examples, conditions, firsts, lengths, cursors = (np.zeros(count, np.int64) for _ in range(5))
         fixated = np.zeros((count, corpus.lengths.max() + 1), np.bool_)
         going, moved = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         parameters, look_places, look_ms = (np.zeros((count, size)) for size in (parameter_count, 2, 2))
-        eyes = look_places, look_ms, np.zeros(count)
-        return cls(corpus, examples, conditions, lengths, cursors, fixated, going, moved, parameters, *eyes)
+        eyes = look_places, look_ms, np.zeros(count), np.zeros(count)
+        return cls(corpus, examples, conditions, firsts, lengths, cursors, fixated, going, moved, parameters, *eyes)
 
     def at_cursor(self, per_word: np.ndarray) -> np.ndarray:
         """Pick each lane's present word from an array ``[B, W, ...]``."""

@@ -121,8 +121,8 @@ class Core:
         lanes, draws = self.lanes, rng.random((2, len(which)))
         examples = self._drawn_examples if examples is None else examples
         conditions = self._usual_conditions if conditions is None else conditions
-        state = lanes.examples, lanes.conditions, lanes.lengths, lanes.cursors, lanes.fixated, lanes.going
-        _restart(which, examples, conditions, draws, len(self._shown_conditions), lanes.corpus.lengths, *state)
+        state = lanes.examples, lanes.conditions, lanes.firsts, lanes.lengths, lanes.cursors, lanes.fixated, lanes.going
+        _restart(which, examples, conditions, draws, len(self._shown_conditions), lanes.corpus.text_ranges, *state)
         if self._pays_early:
             self._losses_paid[which] = self._costs_paid[which] = 0
         if self.readers.parameters:
@@ -183,8 +183,9 @@ class Core:
         """Take from ``rewards`` the losses that the task gave for a step."""
         if losses is not None:
             self._pays_early = True
-            self._losses_paid[moved] += losses[moved]
-            rewards[moved] -= losses[moved]
+            due = np.where(moved, losses, 0.0)
+            self._losses_paid += due
+            rewards -= due
 
     def _pay_costs(self, rewards: Floats) -> None:
         """Take from ``rewards`` what the effort so far costs, less what has been paid for it."""
@@ -192,9 +193,7 @@ class Core:
         which = self.lanes.moved.nonzero()[0]
         if len(which):
             effort = self.movement.effort(self.lanes, which, self.movement.fixations(self.lanes, which))
-            costs = self.prices.per_fixation(self.lanes, which) * effort
-            rewards[which] -= costs - self._costs_paid[which]
-            self._costs_paid[which] = costs
+            _pay_rest(which, self.prices.per_fixation(self.lanes, which) * effort, self._costs_paid, rewards)
 
     def _score(self, finished: Indices, rewards: Floats) -> Outcome:
         """Complete the reward of Eq. 10 or Eq. 4. Where the task has no loss to give, it is the cost alone."""
@@ -223,18 +222,27 @@ def _restart(
     new_conditions: Indices,
     draws: Floats,
     condition_count: int,
-    text_lengths: Indices,
+    text_ranges: Indices,
     examples: Indices,
     conditions: Indices,
+    firsts: Indices,
     lengths: Indices,
     cursors: Indices,
     fixated: Mask,
     going: Mask,
 ) -> None:
     for i, lane in enumerate(which):
-        examples[lane] = new_examples[i] if new_examples[i] >= 0 else int(draws[0, i] * len(text_lengths))
+        examples[lane] = new_examples[i] if new_examples[i] >= 0 else int(draws[0, i] * len(text_ranges))
         conditions[lane] = new_conditions[i] if new_conditions[i] >= 0 else int(draws[1, i] * condition_count)
-        lengths[lane] = text_lengths[examples[lane]]
+        start, stop = text_ranges[examples[lane]]
+        firsts[lane], lengths[lane] = start, stop - start
         cursors[lane] = 0
         fixated[lane] = False
         going[lane] = True
+
+
+@kernel
+def _pay_rest(which: Indices, costs: Floats, paid: Floats, rewards: Floats) -> None:
+    for i, lane in enumerate(which):
+        rewards[lane] -= costs[i] - paid[lane]
+        paid[lane] = costs[i]

@@ -1,6 +1,7 @@
 """Saccades: look a little longer, or move the eyes to a word nearby. Moving takes time, and misses."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,22 +54,19 @@ class Saccades(Movement):
             self.slices = (*self.slices, Slice("budget", depends_on_actions=True))
 
     def attach(self, lanes: Lanes) -> None:
-        """Make room for each lane's clock and counts."""
+        """Make room for each lane's clocks and counts."""
         count = len(lanes.cursors)
-        self._paths = np.zeros((count, _STEPS_PER_WORD * lanes.fixated.shape[1] + _SPARE_STEPS, 3), np.float32)
+        self._paths = np.zeros((count, _step_limit(lanes.fixated.shape[1]), 3), np.float32)
         self._readers = lanes.parameters[:, -len(PARAMETERS) :]
-        self._firsts = np.zeros(count, np.int64)
         self._fixation_ms, self._total_ms = np.zeros(count), np.zeros(count)
-        self._steps, self._fixations = np.zeros(count, np.int64), np.zeros(count, np.int64)
-        self._timed_out = np.zeros(count, np.bool_)
+        self._fixations, self._timed_out = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+        self.steps_left = np.zeros(count, np.int64)
+        """``[B]``: until each lane's episode is truncated."""
 
     def begin(self, lanes: Lanes, started: Indices, rng: np.random.Generator) -> None:
         """Put the eyes in the middle of the first word."""
-        self._firsts[started] = lanes.corpus.text_ranges[lanes.examples[started], 0]
-        lanes.look_places[started] = lanes.corpus.spans[self._firsts[started], 1:] / 2
-        lanes.fixated[started, 0], lanes.load[started] = True, 0
-        self._fixation_ms[started] = self._total_ms[started] = self._steps[started] = self._fixations[started] = 0
-        self._timed_out[started] = False
+        text, eyes = (lanes.corpus.spans, lanes.firsts, lanes.lengths), (lanes.look_places, lanes.fixated, lanes.load)
+        _begin(started, *text, *eyes, self._fixation_ms, self._total_ms, self.steps_left, self._fixations)
 
     def step(self, lanes: Lanes, actions: np.ndarray, rng: np.random.Generator) -> bool:
         """Look on; or look until the eyes move, and then take a first look at the new place."""
@@ -85,17 +83,18 @@ class Saccades(Movement):
             self._readers,
             lanes.load,
             lanes.corpus.spans,
-            self._firsts,
+            lanes.firsts,
             lanes.lengths,
             lanes.cursors,
             lanes.look_places,
             lanes.look_ms,
+            lanes.looked_ms,
             lanes.fixated,
             lanes.going,
             lanes.moved,
             self._fixation_ms,
             self._total_ms,
-            self._steps,
+            self.steps_left,
             self._fixations,
             self._timed_out,
             self._paths,
@@ -106,11 +105,11 @@ class Saccades(Movement):
 
     def step_limits(self, lanes: Lanes) -> Indices:
         """About three times what a slow reader needs."""
-        return _STEPS_PER_WORD * lanes.lengths + _SPARE_STEPS
+        return _step_limit(lanes.lengths)
 
     def observe(self, lanes: Lanes) -> Observations:
         """How long this fixation has lasted, and how much of the word lies to its left and to its right."""
-        seen = _observe(lanes.corpus.spans, self._firsts, lanes.cursors, lanes.look_places, self._fixation_ms)
+        seen = _observe(lanes.corpus.spans, lanes.firsts, lanes.cursors, lanes.look_places, self._fixation_ms)
         if self._budget:
             return np.concatenate([seen, 1 - self._fixations[:, None] / self._budget], 1, dtype=np.float32)
         return seen
@@ -121,7 +120,7 @@ class Saccades(Movement):
 
     def effort(self, lanes: Lanes, which: Indices, fixations: Indices) -> NDArray[np.float64]:
         """Seconds, as the reader feels them."""
-        return self._total_ms[which] * self._readers[which, _HASTE] / 1000
+        return (self._total_ms * self._readers[:, _HASTE])[which] / 1000
 
     def metrics(self, lanes: Lanes, finished: Indices) -> Metrics:
         """The time taken, saccades included."""
@@ -140,6 +139,16 @@ class Saccades(Movement):
 
 
 @inlined
+def _step_limit(words: Any) -> Any:
+    return _STEPS_PER_WORD * words + _SPARE_STEPS
+
+
+@inlined
+def _latency_ms(reader: np.ndarray, load: float) -> float:
+    return reader[_LATENCY] * (0.5 + 1 / (1 + math.exp(-2 * reader[_INHIBITION] * load)))  # 1 + tanh / 2, but quicker
+
+
+@inlined
 def _landing(spans: np.ndarray, place: float, here: int, target: int, reader: np.ndarray, miss: float) -> float:
     """Where a saccade from ``place`` in the token ``here`` lands. ``miss`` is a standard normal number."""
     start, end = spans[target, 0], spans[target, 1]
@@ -152,7 +161,27 @@ def _landing(spans: np.ndarray, place: float, here: int, target: int, reader: np
     return aim + miss * reader[_LANDING_NOISE] * (0.5 + length / 16)
 
 
-@kernel(error_model="numpy", nogil=True)
+@kernel
+def _begin(
+    started: Indices,
+    spans: np.ndarray,
+    firsts: Indices,
+    lengths: Indices,
+    look_places: np.ndarray,
+    fixated: Mask,
+    load: np.ndarray,
+    fixation_ms: np.ndarray,
+    total_ms: np.ndarray,
+    steps_left: Indices,
+    fixations: Indices,
+) -> None:
+    for lane in started:
+        look_places[lane], fixated[lane, 0] = spans[firsts[lane], 1] / 2, True
+        load[lane] = fixation_ms[lane] = total_ms[lane] = fixations[lane] = 0
+        steps_left[lane] = _step_limit(lengths[lane])
+
+
+@kernel(error_model="numpy", nogil=True, _nrt=False)
 def _step(
     actions: np.ndarray,
     budget: int,
@@ -166,12 +195,13 @@ def _step(
     cursors: Indices,
     look_places: np.ndarray,
     look_ms: np.ndarray,
+    looked_ms: np.ndarray,
     fixated: Mask,
     going: Mask,
     moved: Mask,
     fixation_ms: np.ndarray,
     total_ms: np.ndarray,
-    steps: Indices,
+    steps_left: Indices,
     fixations: Indices,
     timed_out: Mask,
     paths: np.ndarray,
@@ -188,15 +218,14 @@ def _step(
         reader, first, last, word = readers[lane], firsts[lane], lengths[lane] - 1, cursors[lane]
         place, launches = look_places[lane, 1], actions[lane] != _LOOK
         target = max(0, word + np.int64(actions[lane]) - _REFIXATE)
-        steps[lane] += 1
+        steps_left[lane] -= 1
         leaves = launches and (target > last or fixations[lane] + 1 == budget)
-        timed_out[lane] = not leaves and steps[lane] == _STEPS_PER_WORD * lengths[lane] + _SPARE_STEPS
+        timed_out[lane] = not leaves and steps_left[lane] == 0
         going[lane] = not (leaves or timed_out[lane])
         ended += not going[lane]
 
-        look_places[lane, 0] = place
-        latency_ms = reader[_LATENCY] * (1 + math.tanh(reader[_INHIBITION] * load[lane]) / 2)
-        look_ms[lane, 0] = timing[lane, 0] * (latency_ms if launches else LOOK_MS)
+        look_places[lane, 0], looked_ms[lane] = place, fixation_ms[lane]
+        look_ms[lane, 0] = timing[lane, 0] * (_latency_ms(reader, load[lane]) if launches else LOOK_MS)
         look_ms[lane, 1] = 0
         fixation_ms[lane] += look_ms[lane, 0]
         total_ms[lane] += look_ms[lane, 0]

@@ -71,22 +71,19 @@ class NeatModel:
         assert isinstance(core.movement, Saccades)
         texts, lanes = len(core.corpus), len(core.lanes.cursors)
         distribution = distribution_for(core.layout.actions)
-        in_lane, steps = np.zeros((2, lanes), np.int64)
+        in_lane = np.zeros(lanes, np.int64)
         free, readings, fixations = np.arange(lanes), [], []
         core.started = True
         while len(waiting) or core.lanes.going.any():
             if len(free) and len(waiting):
                 free = free[: len(waiting)]
                 in_lane[free], waiting = waiting[: len(free)], waiting[len(free) :]
-                steps[free] = 0
                 core.restart(free, rng, in_lane[free] % texts, readers=readers[in_lane[free] // texts])
             going = np.flatnonzero(core.lanes.going)
             logits, _ = self.policy(torch.from_numpy(core.observe().take(going, 0))[None], None)
             actions = np.zeros(lanes, np.int64)
             actions[going] = distribution.choose(logits[0].numpy(), distribution.noise(rng, 1, len(going))[0])
-            steps += 1
-            steps_left = core.movement.step_limits(core.lanes) - steps
-            actions[steps_left < _STEPS_TO_PASS * (core.lanes.lengths - core.lanes.cursors + 1)] = _ON
+            actions[core.movement.steps_left <= _STEPS_TO_PASS * (core.lanes.lengths - core.lanes.cursors + 1)] = _ON
             outcome = core.step(actions)
             free = outcome.finished if outcome else free[:0]
             if len(free):

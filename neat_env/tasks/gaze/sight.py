@@ -107,8 +107,8 @@ def take_in(
     cursors: Indices,
     look_places: np.ndarray,
     look_ms: np.ndarray,
+    looked_ms: np.ndarray,
     load: np.ndarray,
-    fixation_ms: np.ndarray,
     unseen: np.ndarray,
     beliefs: np.ndarray,
     losses: np.ndarray,
@@ -127,9 +127,8 @@ def take_in(
                 continue
             place = look_places[lane, look]
             here = word_at(spans, first, cursors[lane], place)
-            since = fixation_ms[lane] if look == 0 else 0.0
-            fixation_ms[lane] = since + look_ms[lane, look]
-            useful_ms = _useful_ms(fixation_ms[lane], reader[_FADE]) - _useful_ms(since, reader[_FADE])
+            since = looked_ms[lane] if look == 0 else 0.0
+            useful_ms = _useful_ms(since + look_ms[lane, look], reader[_FADE]) - _useful_ms(since, reader[_FADE])
             amount = reader[_SPEED] * useful_ms / 1000 * noise[lane, look]
             known = 1.0  # how surely the words from the fixated one up to this one are identified
             for word in range(max(0, here - BEHIND), min(lengths[lane], here + AHEAD + 1)):
@@ -232,7 +231,8 @@ def describe(letters: np.ndarray, lengths: Indices, cursors: Indices, beliefs: n
 @kernel(error_model="numpy", nogil=True)
 def forget(
     started: Indices,
-    draws: np.ndarray,
+    normals: np.ndarray,
+    uniforms: np.ndarray,
     readers: np.ndarray,
     spans: np.ndarray,
     tokens: np.ndarray,
@@ -243,7 +243,7 @@ def forget(
     unseen: np.ndarray,
     beliefs: np.ndarray,
 ) -> None:
-    """Start some lanes on their texts. ``draws[words, 3]`` has the noise of all their words, end to end."""
+    """Start some lanes on their texts. ``normals[words, 2]`` and ``uniforms[words]`` cover all of those, end to end."""
     drawn = 0
     for lane in started:
         blind = _sigmoid(_typical_odds(readers[lane], 0.0))
@@ -254,7 +254,7 @@ def forget(
             belief = beliefs[lane, word]
             belief[EVIDENCE] = belief[FAMILIARITY] = belief[PAID] = 0
             belief[CONFIDENCE] = blind
-            for column in range(3):
-                belief[DIFFICULTY_NOISE + column] = draws[drawn, column]
+            belief[DIFFICULTY_NOISE], belief[SIGHT_NOISE] = normals[drawn, 0], normals[drawn, 1]
+            belief[DOUBT_DRAW] = uniforms[drawn]
             drawn += 1
         unseen[lane] = 1

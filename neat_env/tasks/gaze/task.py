@@ -47,29 +47,24 @@ class GazeTask(Task):
         """Make room for what is known of each letter and word."""
         corpus, (count, width) = lanes.corpus, lanes.fixated.shape
         self.priors, self._margins = _shared_priors(corpus, self._source), _margins(corpus)
-        self._firsts = np.zeros(count, np.int64)
-        self._fixation_ms = np.zeros(count)
         self._letters = np.zeros((count, width, 2), np.int32)
         self._unseen = np.ones((count, corpus.spans[corpus.text_ranges[:, 1] - 1, 1].max()), np.float32)
         self._beliefs = np.zeros((count, width, sight.WORD_COLUMNS), np.float32)
 
     def begin(self, lanes: Lanes, started: Indices, rng: np.random.Generator) -> None:
         """Forget the last text, and draw the noise of this reading."""
-        corpus, examples = lanes.corpus, lanes.examples[started]
-        self.priors.require(examples)
-        self._firsts[started] = corpus.text_ranges[examples, 0]
-        self._fixation_ms[started] = 0
+        self.priors.require(lanes.examples[started])
         words = lanes.lengths[started].sum()
-        draws = np.column_stack([rng.standard_normal((words, 2), np.float32), rng.random(words, np.float32)])
-        text = corpus.spans, corpus.tokens, self._margins, self._firsts, lanes.lengths
-        sight.forget(started, draws, lanes.parameters, *text, self._letters, self._unseen, self._beliefs)
+        draws = rng.standard_normal((words, 2), np.float32), rng.random(words, np.float32)
+        text = lanes.corpus.spans, lanes.corpus.tokens, self._margins, lanes.firsts, lanes.lengths
+        sight.forget(started, *draws, lanes.parameters, *text, self._letters, self._unseen, self._beliefs)
         self._rng = rng
 
     def advance(self, lanes: Lanes, moved: Mask) -> NDArray[np.float64]:
         """Take in what the eyes have looked at. The loss is paid as the reader believes it to be."""
         noise = self._rng.standard_gamma(_SIGHT_SHAPE, (len(moved), 2)) / _SIGHT_SHAPE
-        text = lanes.corpus.spans, self._letters, self.priors.bits, self._firsts, lanes.lengths
-        eyes = lanes.cursors, lanes.look_places, lanes.look_ms, lanes.load, self._fixation_ms
+        text = lanes.corpus.spans, self._letters, self.priors.bits, lanes.firsts, lanes.lengths
+        eyes = lanes.cursors, lanes.look_places, lanes.look_ms, lanes.looked_ms, lanes.load
         losses = np.zeros(len(moved))
         sight.take_in(moved, noise, lanes.parameters, *text, *eyes, self._unseen, self._beliefs, losses)
         return losses
@@ -86,7 +81,7 @@ class GazeTask(Task):
             lanes.corpus.spans,
             self._letters,
             self.priors.bits,
-            self._firsts,
+            lanes.firsts,
             lanes.lengths,
             self._beliefs,
         )
