@@ -128,7 +128,8 @@ class Run:
 
     def load_policy(self, environment: Environment | None = None) -> Policy:
         """The trained policy, for an environment: by default the run's own."""
-        environment = environment or self.environment()
+        if environment is None:  # only its layout matters, so the training data may be gone
+            environment = self.environment(data=self.config.data if is_users(self.config.task) else "builtin")
         policy = placed(self.config.make_policy(environment.layout, self.code), environment.device)
         search = Progress.of(self._load_into(policy)["progress"]).search
         if search and search.shift:

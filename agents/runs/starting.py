@@ -75,7 +75,7 @@ def train(
         steps: Stop after this many steps. By default, about a minute's worth.
         seconds: Stop after this much training time.
         seed: The same seed gives the same run. By default 0.
-        threads: PyTorch's threads while it trains. By default 1.
+        threads: The cores to train on, by default 1. REINFORCE samples a batch on each; others give them to PyTorch.
         device: ``"auto"`` (the default), ``"cpu"`` or ``"cuda"``.
         name: What tables and figures call the run. Give the seeds of one reader the same name.
         out: The run's folder. By default a new one under ``runs/``.

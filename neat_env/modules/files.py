@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from neat_env.errors import InputError
 from neat_env.io.storage import FileFormat
 
 FILE_NAME = "modules.safetensors"
@@ -19,6 +20,15 @@ T = TypeVar("T")
 def write_modules(folder: Path, tree: Mapping[str, Any]) -> None:
     """Save a tree that names its ``architecture``."""
     _FORMAT.write(folder / FILE_NAME, tree)
+
+
+def require_architecture(tree: Mapping[str, Any], *known: str) -> None:
+    """Refuse modules that were made for another task."""
+    if tree["architecture"] not in known:
+        raise InputError(
+            f"these are {tree['architecture']!r} modules, and this task takes {' or '.join(map(repr, known))} ones: "
+            "choose the `task` that they were made for, or upgrade NEAT if it has none"
+        )
 
 
 def read_modules(path: str | os.PathLike[str], from_tree: Callable[[Mapping[str, Any]], T]) -> T:

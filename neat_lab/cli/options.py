@@ -80,7 +80,7 @@ class OutputOptions:
     set: Annotated[UseAppendAction[list[list[str]]], shown("KEY=VALUE")] = field(default_factory=list)
     """Change hyperparameters. An unknown key lists the known ones."""
     threads: Annotated[int | None, shown("N")] = None
-    """PyTorch's threads. (default: 1)"""
+    """The cores to train on. (default: 1)"""
 
     @property
     def assignments(self) -> list[str]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from neat_env import InputError
 from neat_lab.human.cells import WORD
-from neat_lab.human.words import as_seen
+from neat_lab.human.words import normalised_words
 from neat_lab.language import require_language
 
 _SAMPLED_WORDS = 2000
@@ -17,7 +17,7 @@ _CLEAR_LEAD_ZIPF = 0.5
 
 def log_length(words: pd.Series) -> pd.Series:
     """The log of each word's number of characters, with its punctuation."""
-    return np.log(as_seen(words).str.len().clip(lower=1).astype(float))
+    return np.log(normalised_words(words).str.len().clip(lower=1).astype(float))
 
 
 def zipf_frequency(words: pd.Series, language: str = "en") -> pd.Series:
@@ -25,7 +25,7 @@ def zipf_frequency(words: pd.Series, language: str = "en") -> pd.Series:
     import wordfreq
 
     _check_known(language)
-    codes, distinct = pd.factorize(as_seen(words))
+    codes, distinct = pd.factorize(normalised_words(words))
     return pd.Series(np.array([wordfreq.zipf_frequency(word, language) for word in distinct])[codes], words.index)
 
 

@@ -11,7 +11,7 @@ from neat_env.text.sentences import sentence_starts
 from neat_lab.human.baselines import check_frequencies_fit
 from neat_lab.human.cells import TRIAL, WORD, natural_order
 from neat_lab.human.trials import REREAD, VERSION
-from neat_lab.human.words import as_seen, locate
+from neat_lab.human.words import locate, normalised_words
 
 DEVELOPMENT_EVERY = 5
 VOCABULARY_SIZE = 10_000
@@ -55,7 +55,7 @@ def _line_edges(rows: pd.DataFrame) -> pd.Series | None:
 def _sentence_edges(rows: pd.DataFrame) -> pd.Series:
     words = rows[rows["word"].ne("")].drop_duplicates(WORD).sort_values(WORD).reset_index(drop=True)
     starts = []
-    for _, text in as_seen(words["word"]).groupby(words["text_id"]):
+    for _, text in normalised_words(words["word"]).groupby(words["text_id"]):
         starts += text.index[sentence_starts(text.tolist())].tolist()
     edges = {*starts, *((start - 1) % len(words) for start in starts)}
     return pd.Series(locate(rows, words), index=rows.index).isin(edges)
@@ -86,7 +86,7 @@ def _rare(rows: pd.DataFrame, language: str) -> pd.Series:
     from wordfreq import top_n_list
 
     check_frequencies_fit(rows, language)
-    common, words = set(top_n_list(language, VOCABULARY_SIZE)), as_seen(rows["word"])
+    common, words = set(top_n_list(language, VOCABULARY_SIZE)), normalised_words(rows["word"])
     return ~words.isin([word for word in words.unique() if _bare(word) in common])
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import pandas as pd
 
 from neat_env.io.progress import say
-from neat_lab.human.words import as_seen, spelling
+from neat_lab.human.words import normalised_words, spelling
 from neat_lab.io.frames import TableError
 
 _SHOWN_CHARACTERS = 200
@@ -20,8 +20,8 @@ def names_by_wording(rows: pd.DataFrame, trials: pd.Series, words: pd.DataFrame)
 
     Case and punctuation may be what conditions differ in, so they are ignored only where nothing agrees exactly.
     """
-    shown = as_seen(rows["word"]).groupby(trials).agg(" ".join)
-    texts = as_seen(words["word"]).groupby(words["text_id"], sort=False).agg(" ".join)
+    shown = normalised_words(rows["word"]).groupby(trials).agg(" ".join)
+    texts = normalised_words(words["word"]).groupby(words["text_id"], sort=False).agg(" ".join)
     names: dict[str, str] = {}
     for simplified in (_without_spaces, spelling):
         unnamed, unread = shown[~shown.isin(names)].drop_duplicates(), texts[~texts.index.isin(names.values())]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from neat_env.io.progress import say
 from neat_lab.human.area_measures import OFF_TEXT
-from neat_lab.human.words import as_seen
+from neat_lab.human.words import normalised_words
 from neat_lab.io.frames import is_numeric, numbers
 
 _ENOUGH_INSIDE = 0.9
@@ -30,7 +30,7 @@ def saccade_lengths(position: np.ndarray, line: np.ndarray) -> np.ndarray:
 
 def word_lengths(words: pd.Series) -> np.ndarray:
     """The characters that a reader sees in each word, with its punctuation."""
-    return as_seen(words).str.len().to_numpy(np.int64)
+    return normalised_words(words).str.len().to_numpy(np.int64)
 
 
 def places_in_words(

@@ -7,7 +7,7 @@ from neat_env.io.progress import say
 from neat_lab.human.area_numbers import with_area_ranks, with_missing_areas_counted
 from neat_lab.human.cells import TRIAL, WORD
 from neat_lab.human.matching import among_stimuli, names_by_wording
-from neat_lab.human.words import as_seen, spelling
+from neat_lab.human.words import normalised_words, spelling
 from neat_lab.io.frames import numbers
 
 VERSION = "~"
@@ -33,7 +33,9 @@ def with_texts(rows: pd.DataFrame, words: pd.DataFrame | None) -> pd.DataFrame:
         spelled = pd.Series(spelling(rows["word"]), index=rows.index)
         rows = _with_versions(rows, spelled, _wordings(spelled, trials))
     else:
-        wording = _wordings(as_seen(rows["word"]), trials)  # with punctuation, since conditions may differ by a comma
+        wording = _wordings(
+            normalised_words(rows["word"]), trials
+        )  # with punctuation, since conditions may differ by a comma
         rows = rows.assign(text_id=(wording + 1).astype("str"))
         say(
             f"Trials with the same words count as one text: {wording.max() + 1:,} texts, numbered from 1. "

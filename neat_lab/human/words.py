@@ -22,7 +22,7 @@ def spelling(words: pd.Series) -> np.ndarray:
     return np.array(plain, dtype=object)[codes]
 
 
-def as_seen(words: pd.Series) -> pd.Series:
+def normalised_words(words: pd.Series) -> pd.Series:
     """Words as a baseline or a rule should see them: normalised, as for a model."""
     return words.map({word: normalised(word) for word in words.unique()}).astype("str")
 

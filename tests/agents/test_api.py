@@ -168,3 +168,8 @@ def test_errors_name_arguments_and_leave_no_folder(tmp_path, arguments, message)
 def test_bad_readers_are_refused(readers, arguments, message):
     with pytest.raises(InputError, match=message):
         agents.evaluate(readers, limit=2, **arguments)
+
+
+def test_a_policy_loads_without_its_training_data(monkeypatch):
+    monkeypatch.setattr("neat_env.text.sources._download", lambda *_: pytest.fail("it fetched SQuAD"))
+    assert agents.load_run("skim").load_policy().layout.actions == 2

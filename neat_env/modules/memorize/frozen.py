@@ -11,9 +11,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from neat_env.errors import InputError
 from neat_env.modules.english import learned_on_english
-from neat_env.modules.files import PRETRAINED, read_modules, write_modules
+from neat_env.modules.files import PRETRAINED, read_modules, require_architecture, write_modules
 from neat_env.modules.memorize.design import Design
 from neat_env.modules.memorize.lexicon import Lexicon
 from neat_env.modules.memorize.network import MemorizeNetwork
@@ -91,11 +90,7 @@ class MemorizeModules:
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> Self:
         """The inverse of ``to_tree``."""
-        if tree["architecture"] != _ARCHITECTURE:
-            raise InputError(
-                f"these are {tree['architecture']!r} modules, for another `task`: "
-                "make others with 'train.py modules memorize'"
-            )
+        require_architecture(tree, _ARCHITECTURE)
         lexicon = Lexicon(tuple(tree["forms"].split("\n")), tree["frequencies"], tree["spellings"])
         return cls(lexicon, Design(**tree["design"]), tree["weights"])
 

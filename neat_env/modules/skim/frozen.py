@@ -10,9 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from neat_env.errors import InputError
 from neat_env.modules.english import learned_on_english
-from neat_env.modules.files import PRETRAINED, read_modules, write_modules
+from neat_env.modules.files import PRETRAINED, read_modules, require_architecture, write_modules
 from neat_env.modules.padding import Weights
 from neat_env.modules.skim.folding import Folded, fold
 from neat_env.modules.skim.pieces import Pieces
@@ -65,11 +64,7 @@ class SkimModules:
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> Self:
         """The inverse of ``to_tree``."""
-        if tree["architecture"] != _ARCHITECTURE:
-            raise InputError(
-                f"these are {tree['architecture']!r} modules, for another `task`: "
-                "make others with 'train.py modules skim'"
-            )
+        require_architecture(tree, _ARCHITECTURE)
         weights = {name: np.asarray(array) for name, array in tree["weights"].items()}
         return cls(Pieces.from_tree(tree["pieces"]), Sizes(**tree["sizes"]), weights)
 

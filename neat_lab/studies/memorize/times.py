@@ -7,7 +7,7 @@ import pandas as pd
 
 from agents.bootstrap import Estimate
 from neat_lab.human.baselines import zipf_frequency
-from neat_lab.human.words import as_seen, locate
+from neat_lab.human.words import locate, normalised_words
 from neat_lab.io.stimuli import WORD_COLUMNS
 from neat_lab.stats import centre, fit, fit_all, join, residualise, scale, select_interactions
 from neat_lab.stats.comparison import likelihood_ratio
@@ -37,7 +37,7 @@ def model_rows(readings: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(
         item=locate(rows, words),
         zipf=zipf_frequency(rows["word"], "en"),
-        letters=as_seen(rows["word"]).str.len(),
+        letters=normalised_words(rows["word"]).str.len(),
     )
     return rows.assign(
         frequency=centre(rows, "zipf"),

@@ -14,7 +14,7 @@ from neat_env.text.entities import Entities
 from neat_env.text.sentences import SENTENCE_ENDS, sentence_starts
 from neat_env.text.tokens import tokenize
 from neat_lab.human.baselines import zipf_frequency
-from neat_lab.human.words import as_seen
+from neat_lab.human.words import normalised_words
 from neat_lab.studies import terms
 from neat_lab.studies.effects import TEST_COLUMNS, Effect
 from neat_lab.studies.interactions import CAPTION, Panel, interaction_figure
@@ -84,7 +84,7 @@ def token_rows(corpus: TextCorpus, examples: np.ndarray) -> pd.DataFrame:
         parts.append(pd.DataFrame(columns))
     rows = pd.concat(parts, ignore_index=True)
     rows = rows[[any(map(str.isalnum, word)) for word in rows["word"]]]
-    words = as_seen(rows.pop("word"))
+    words = normalised_words(rows.pop("word"))
     return rows.assign(frequency=zipf_frequency(words), length=words.str.len())
 
 

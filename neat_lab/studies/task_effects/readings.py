@@ -14,7 +14,7 @@ from neat_env.text.tokens import tokenize
 from neat_lab.human import Corpus
 from neat_lab.human.baselines import zipf_frequency
 from neat_lab.human.cells import TRIAL, WORD, flags
-from neat_lab.human.words import as_seen, locate
+from neat_lab.human.words import locate, normalised_words
 from neat_lab.io.frames import TableError, from_file, numbers, require_columns, with_columns
 from neat_lab.prediction import full_surprisal
 from neat_lab.studies.published import MEASURES
@@ -83,7 +83,7 @@ def marked_readings(
 def described_words(corpus: Corpus, given: Sequence[str], language: str) -> pd.DataFrame:
     """Each word's predictors, but for those that are ``given``. ``item`` numbers the words."""
     words = corpus.words[[*WORD, "word"]].reset_index(drop=True)
-    seen = as_seen(words["word"])
+    seen = normalised_words(words["word"])
     words = words.assign(item=words.index, frequency=zipf_frequency(seen, language), length=seen.str.len())
     if "is_entity" not in given:
         words["is_entity"] = np.concatenate([_in_names(list(map(normalised, text))) for text in corpus.texts])

@@ -10,7 +10,7 @@ import pandas as pd
 from neat_env.text.sentences import sentence_starts
 from neat_lab.human import Corpus
 from neat_lab.human.baselines import zipf_frequency
-from neat_lab.human.words import as_seen
+from neat_lab.human.words import normalised_words
 from neat_lab.io.stimuli import WORD_COLUMNS
 from neat_lab.studies.study import Study, digest, frame_digest, run_digest
 from neat_lab.surprisal import LanguageModel, load_model
@@ -79,7 +79,7 @@ def word_baseline(corpus: Corpus) -> pd.DataFrame:
     by_text = frequency.groupby(words["text_id"])
     return words.assign(
         item=np.arange(len(words)),
-        length=as_seen(words["word"]).str.len(),
+        length=normalised_words(words["word"]).str.len(),
         position=np.concatenate(positions),
         frequency_before=by_text.shift(1),
         frequency=frequency,
