@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 RESAMPLES = 2000
+_DRAWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ class Bootstrap:
     def _draw_counts(self, size: int) -> np.ndarray:
         """``[1 + resamples, size]``: how often each of ``size`` things is drawn. The first row takes each once."""
         counts = np.ones((1 + self._resamples, size))
-        for resample in counts[1:]:
-            resample[:] = np.bincount(self._rng.integers(size, size=size), minlength=size)
+        rows = max(1, _DRAWS_AT_ONCE // max(size, 1))
+        for start in range(1, len(counts), rows):
+            part = counts[start : start + rows]
+            cells = self._rng.integers(size, size=part.shape) + size * np.arange(len(part))[:, None]
+            part[:] = np.bincount(cells.ravel(), minlength=part.size).reshape(part.shape)
         return counts

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from neat_env.tasks import Task
 from neat_lab import cli
+from neat_lab.sweeps.job import work
 
 torch.set_num_threads(1)
 
@@ -14,6 +16,18 @@ def neat_data():
     if not os.environ.get("NEAT_DATA"):
         pytest.skip("NEAT_DATA does not name a folder of real corpora")
     return Path(os.environ["NEAT_DATA"])
+
+
+@pytest.fixture
+def short_looks(monkeypatch):
+    """For tests of something else: fewer texts in the pictures and the table with which a training ends."""
+    monkeypatch.setattr(Task, "quick_sample", 100)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """For tests of something else: a sweep's runs train in this process, which saves starting another."""
+    monkeypatch.setattr("neat_lab.sweeps.sweep.run_locally", lambda jobs, workers: ((job, work(job)) for job in jobs))
 
 
 @pytest.fixture

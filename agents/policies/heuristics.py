@@ -63,23 +63,31 @@ class Random(Heuristic):
         """Read at ``rate``, until calibrated."""
         super().__init__(layout)
         if rate is not None:
-            self.thresholds[:], self.tie_logits[:] = 0, torch.logit(torch.tensor(rate, dtype=torch.double), eps=1e-15)
+            self.thresholds[:], self.tie_logits[:] = 0, _logit(rate)
 
     def rank(self, observations: Tensor, state: None) -> tuple[Tensor, None]:
         """All words tie."""
         return observations.new_zeros(observations.shape[:2]), None
 
 
-class _Uniform(Policy):
-    """Every action has the same chance."""
+class _Constant(Policy):
+    """Gives the same logit everywhere, which is several times quicker than ranking."""
+
+    def __init__(self, layout: Layout, logit: float) -> None:
+        super().__init__(layout)
+        self._logit = logit
 
     def forward(self, observations: Tensor, state: None = None) -> tuple[Tensor, None]:
-        return self.as_logits(observations.new_zeros(*observations.shape[:2], self.logit_count)), None
+        return self.as_logits(observations.new_full((*observations.shape[:2], self.logit_count), self._logit)), None
 
 
 def random_reader(environment: Environment, rate: float) -> Policy:
     """One that reads a share of the words at random. Under another movement, it takes any action with equal chance."""
-    return Random(environment.layout, rate) if environment.movement.reads_or_skips else _Uniform(environment.layout)
+    return _Constant(environment.layout, _logit(rate) if environment.movement.reads_or_skips else 0.0)
+
+
+def _logit(rate: float) -> float:
+    return torch.logit(torch.tensor(rate, dtype=torch.double), eps=1e-15).item()
 
 
 class Frequency(Heuristic):

@@ -13,7 +13,8 @@ from agents.runs.pictures import Pictures
 
 _LOG_WORDS = 250_000
 _LOG_SECONDS = 10
-_PICTURES = 4
+_PICTURES, _PICTURE_SECONDS = 4, 2
+"""Pictures are drawn so many times in a run, but take a while, so they come no oftener than every so many seconds."""
 _MEASURES = {"reward": "reward", "accuracy": "is_success", "fixation_rate": "fixation_rate"}
 
 
@@ -27,7 +28,7 @@ class Board:
         self._metrics = agent.environment.task.tradeoff or ()
         self._reports: list[Report] = []
         self._logged = start
-        self._drawn = 0
+        self._drawn, self._drawn_at = 0, start.seconds
         self.status = ""
         """The latest figures, in a line."""
 
@@ -36,8 +37,8 @@ class Board:
         self._reports.append(report)
         if progress.words - self._logged.words >= _LOG_WORDS or progress.seconds - self._logged.seconds >= _LOG_SECONDS:
             self._log(progress)
-        if int(done * _PICTURES) > self._drawn:
-            self._drawn = int(done * _PICTURES)
+        if int(done * _PICTURES) > self._drawn and progress.seconds - self._drawn_at >= _PICTURE_SECONDS:
+            self._drawn, self._drawn_at = int(done * _PICTURES), progress.seconds
             self._draw(progress)
 
     def finish(self, progress: Progress) -> None:

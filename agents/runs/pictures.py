@@ -40,8 +40,8 @@ class Pictures:
         return {"accuracy_economy": self._tradeoff(), **texts}
 
     def _tradeoff(self) -> np.ndarray:
-        figure = Figure((6.4, 4.4), layout="constrained")
-        axes = figure.subplots()
+        figure = Figure((6.4, 4.4))
+        axes = figure.add_axes((0.12, 0.11, 0.85, 0.82))  # an automatic layout would draw it twice
         rates, heights = zip(*map(self._point, self._random_skipping), strict=True)
         if self._environment.movement.reads_or_skips:
             axes.plot(rates, heights, "--", color="0.4", label="random skipping")
@@ -84,9 +84,9 @@ class Pictures:
         envs = self._environment.make_vec(max(1, self._environment.task.quick_sample // 125))
         readings = rollout(envs, self._policy, np.random.default_rng(0), 0, condition=condition)
         probabilities = readings.word_probabilities().mean(1).tolist()
-        shades = [colormaps["Blues"](0.9 * p, bytes=True)[:3] for p in probabilities]
+        shades = colormaps["Blues"](0.9 * np.array(probabilities), bytes=True)[:, :3].tolist()
         inks = [(255, 255, 255) if p > 0.6 else (20, 20, 20) for p in probabilities]
-        colours = [(ink, tuple(map(int, shade))) for ink, shade in zip(inks, shades, strict=True)]
+        colours = [(ink, tuple(shade)) for ink, shade in zip(inks, shades, strict=True)]
         caption = f"{envs.caption(0)}  (darker words are fixated more often)"
         return draw_text(envs.corpus[0], colours, caption, scanpath=envs.scanpath(0))
 

@@ -77,9 +77,10 @@ def draw_text(
     for i, ((line, x, word), (ink, background)) in enumerate(zip(places, colours, strict=True)):
         if first <= line < first + page_lines:
             y = _MARGIN + ((line - first + 1) * spacing + _CAPTION_LINES - 0.5) * _LINE
-            draw.rectangle((x, y, x + plain.getlength(word), y + _LINE - 4), background)
+            width = plain.getlength(word)
+            draw.rectangle((x, y, x + width, y + _LINE - 4), background)
             draw.text((x, y), word, ink, plain)
-            boxes[i] = x, y, plain.getlength(word) / len(word)
+            boxes[i] = x, y, width / len(word)
     if scanpath is not None:
         _draw_scanpath(draw, scanpath, boxes)
     return np.array(image)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from neat_env.tasks.layout import Layout, Slice
 from neat_env.tasks.qa.extras import make_extras
 from neat_env.tasks.task import Indices, Lanes, Mask, Observations, Task
 from neat_env.text.tokens import MAX_TOKENS
-from neat_env.text.vocabulary import ENTITY_ID
+from neat_env.text.vocabulary import ENTITY_ID, Vocabulary
 
 Ints = NDArray[np.int32]
 
@@ -58,7 +59,7 @@ class QAView(Task):
 
     def attach(self, lanes: Lanes) -> None:
         """Look up the corpus's words, and make room for each lane's text."""
-        self.type_ids = self.modules.vocabulary.lookup(lanes.corpus.types)
+        self.type_ids = _shared_ids(self.modules.vocabulary, lanes.corpus.types)
         self._texts = np.zeros((*lanes.fixated.shape, 3), np.int32)
         self._history = np.zeros((len(lanes.cursors), 3), np.float32)  # the three slices that depend on actions
         for extra in self._extras:
@@ -94,6 +95,12 @@ class QAView(Task):
     def caption(self, lanes: Lanes, lane: int) -> str:
         """The question, once the agent may know it. At the end, also the right answer and the networks' answer."""
         return question_caption(self, lanes, lane)
+
+
+@lru_cache(maxsize=4)
+def _shared_ids(vocabulary: Vocabulary, types: tuple[str, ...]) -> Ints:
+    """Training and evaluation make many envs on one corpus."""
+    return vocabulary.lookup(types)
 
 
 def _previewed_tokens(lanes: Lanes, lane: int) -> Ints:

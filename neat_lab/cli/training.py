@@ -32,9 +32,9 @@ class Options(OutputOptions):
     """reinforce, ppo, a2c, dqn or recurrent-ppo; or a heuristic: random, frequency, length, entities, first-words,
     overlap or entities-overlap; or window, Skim's best rule. (default: reinforce)"""
     policy: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
-    """trace, mlp, logistic (Eq. 6), attention (Eq. 1), gru or gated. (default: by task, trace, attention or gated)"""
+    """trace, mlp, logistic (Eq. 6), attention (Eq. 1), gru, gated or deep. (default: the task's own)"""
     task: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
-    """What the text is read for: qa, memorize, skim, or a registered id such as NEAT/QA-v0. (default: qa)"""
+    """What the text is read for: qa, memorize, skim, gaze, or a registered id such as NEAT/QA-v0. (default: qa)"""
     preset: Annotated[str | None, shown("NAME")] = None
     """'paper' trains reinforce as the paper does; for memorize, 'human' trains it as the shipped policy was."""
     data: Annotated[str | None, shown("NAME|PATH")] = None
@@ -46,13 +46,14 @@ class Options(OutputOptions):
     observe: Annotated[UseAppendAction[list[list[str]]], shown("SLICE")] = field(default_factory=list)
     """More for the policy to see: token_id, question, question_ids, reader_state."""
     alpha: Annotated[float | None, shown("A")] = None
-    """In nats, the price of reading a whole text (default: 2.25) or, for memorize, one word (default: 8)."""
+    """In nats, the price of reading a whole text (default: 2.25, or 3 for skim), one word for memorize (8), or one
+    second for gaze (3)."""
     fixation_rate: Annotated[float | None, shown("R")] = None
     """The fraction of words to read, in place of --alpha: the run finds the alpha that gives it."""
     alpha_range: Annotated[tuple[float, float] | None, shown("LOW HIGH")] = None
     """In place of --alpha: each text draws an alpha, which the policy sees, so that it learns a whole frontier."""
     steps: Annotated[int | None, shown("N")] = None
-    """Stop after this many words. (default: about a minute's worth; four for skim)"""
+    """Stop after this many words. (default: about a minute's worth; three for skim and gaze)"""
     seconds: Annotated[float | None, shown("S")] = None
     """Stop after this much training time."""
     device: Annotated[str | None, shown("auto|cpu|cuda")] = None

@@ -17,6 +17,8 @@ import neat_env
 from agents.policies.foreign import as_policy
 from neat_env import InputError, make_sb3_vec_env
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 SMALL = {"texts": 8, "readings": 2}
 MyPolicy = runpy.run_path(str(ROOT / "examples" / "policy.py"))["MyPolicy"]
 

@@ -12,6 +12,8 @@ from support import ROOT, SMALL_BATCH, play
 from agents.plugins import TASKS
 from neat_env import make_sb3_vec_env, register_task
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 POLICY, AGENT, TYPOS, EXTRACTIVE = (
     f"{ROOT}/examples/{name}"
     for name in ("policy.py:MyPolicy", "agent.py:BestOfN", "task.py:Typos", "squad.py:Extractive")

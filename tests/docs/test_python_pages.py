@@ -9,6 +9,8 @@ from support import ROOT
 
 from neat_lab.scanpaths.ez_reader import EzReader
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 
 def run_page(name, replacements):
     text, names = (ROOT / "docs" / name).read_text(), {}
@@ -53,6 +55,7 @@ def test_the_environments_page_runs():
     assert "Oslo" in run_page("environment.md", {})["env"].render()
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_the_sweeps_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_page("sweeps.md", {"alpha=2.25)": "alpha=2.25, steps=1)", "range(24)": "range(1)"})

@@ -18,6 +18,8 @@ from tensorboard.backend.event_processing.plugin_event_multiplexer import EventM
 
 from agents.learners.window import WindowAgent
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 BLOCK = re.compile(r"(?:Save this as `(\S+)`(?:[^`]|`[^`]+`)*?)?```(\w+)\n(.*?)```", re.DOTALL)
 
 

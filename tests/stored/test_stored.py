@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from safetensors.numpy import load_file
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 STORED = Path(__file__).parent / "v1"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 NEEDS = {
@@ -63,6 +65,7 @@ def test_a_finished_heuristic_resumes_unchanged(command):
     assert_scores(command, "runs/heuristic", EXPECTED["scores"]["heuristic"])
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_sweep_scores_the_same_repeats_no_work_and_goes_further(command):
     assert_scores(command, "sweep", EXPECTED["sweep"])
     before = policy_weights("sweep/reinforce-alpha1-seed0")

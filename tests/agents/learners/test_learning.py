@@ -9,6 +9,8 @@ from agents.examples import read_examples
 from agents.runs.config import RunConfig
 from agents.runs.folder import Run
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 FLAGS = f"{ROOT}/tests/support.py:Flags"
 ON_POLICY = "n_envs=64 n_steps=16 learning_rate=0.01"
 

@@ -8,6 +8,8 @@ from agents.policies.sb3_networks import Standardiser
 from agents.readings import rollout
 from agents.runs.config import RunConfig
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 SMALL = {
     "ppo": "n_envs=8 batch_size=1024",
     "a2c": "n_envs=8 n_steps=512",

@@ -16,6 +16,8 @@ from agents.policies.heuristics import Random
 from agents.policies.window import START, Window
 from neat_env import InputError
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 SKIM = "NEAT/Skim-v0"
 SMALL_SEARCH = {"population": 6, "texts": 16}
 

@@ -16,6 +16,8 @@ from agents.runs.folder import Run
 from neat_env import InputError, make_sb3_vec_env
 from neat_env.tasks.qa.task import QATask
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 FLAGS = f"{ROOT}/tests/support.py:Flags"
 RANGE = (0, 4)
 

@@ -18,6 +18,7 @@ from agents.runs.workers import Workers
 from neat_env import InputError
 
 pytestmark = [
+    pytest.mark.usefixtures("short_looks"),
     pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks"),
     pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),  # pytest-xdist has threads
 ]

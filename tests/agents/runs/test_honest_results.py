@@ -14,6 +14,8 @@ from agents.fingerprints import code_fingerprint
 from agents.plugins import POLICIES
 from neat_env import InputError
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 SMALL = {"texts": 8, "readings": 2}
 POLICY = '''
 import torch

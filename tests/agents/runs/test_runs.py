@@ -16,6 +16,8 @@ from agents.learners.reinforce import Reinforce
 from agents.runs import training
 from neat_env.modules.frozen import SHIPPED
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 CHECKPOINT = "checkpoint.safetensors"
 SMALL = {
     "reinforce": "texts=8",

@@ -20,6 +20,8 @@ from neat_env.modules.vectors import read_vocabulary
 from neat_env.tasks.qa.task import QATask
 from neat_env.text.sources import load_text_corpus
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 TINY = ("--set", "cells=12", "lexical=7", "match=5", "gap=3", "mention=10", "dimensions=9", "learning_rate=0.02")
 VERBS = ["won", "lost", "sang", "left", "slept"]
 

@@ -193,7 +193,7 @@ def test_a_copy_goes_on_alike():
         ({"paragraphs": 2.5}, "`paragraphs` must be a whole number"),
         ({"paragraphs": 10**9}, "`paragraphs` must be at most 50"),
         ({"letter_cost": math.nan}, "`letter_cost` must be a finite number"),
-        ({"modules": SHIPPED.parent / "qa"}, "train.py modules skim"),
+        ({"modules": SHIPPED.parent / "qa"}, "this task takes .skim. ones"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -16,7 +16,6 @@ from neat_lab.studies.preview import attention, claims, tradeoff
 from neat_lab.studies.preview.attention import PREDICTORS, table_5, token_rows
 from neat_lab.studies.preview.pictures import Stimulus, read_questions
 from neat_lab.studies.study import Study
-from neat_lab.sweeps.job import work
 
 TEXT = "Rain fell on Oslo. Then Ada Brook sold the <b>boat</b>, and left Oslo."
 
@@ -31,6 +30,7 @@ def only(series, words):
     return found
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_the_quick_study_runs_and_resumes(command, refusal, tmp_path):
     stimuli, out = tmp_path / "mine.csv", tmp_path / "study"
     rows = [("a", TEXT, "Who sold the boat?", "Ada Brook"), ("b", TEXT, "What fell on Oslo?", "rain")]
@@ -57,8 +57,8 @@ def test_the_quick_study_runs_and_resumes(command, refusal, tmp_path):
     assert "other options" in refusal(*arguments, "--runs", 3)
 
 
-def test_the_study_takes_a_task_whose_answers_are_spans(command, refusal, tmp_path, monkeypatch):
-    monkeypatch.setattr("neat_lab.sweeps.sweep.run_locally", lambda jobs, workers: ((job, work(job)) for job in jobs))
+@pytest.mark.usefixtures("no_workers")
+def test_the_study_takes_a_task_whose_answers_are_spans(command, refusal, tmp_path):
     data, stimuli, out = tmp_path / "questions.csv", tmp_path / "mine.csv", tmp_path / "study"
     asked = [("Who sold the boat?", "Ada Brook"), ("What was sold?", "the <b>boat</b>")]
     rows = [(f"{TEXT} It was in {1900 + i}.", *pair) for i in range(30) for pair in asked]

@@ -65,6 +65,7 @@ def test_each_option_goes_to_the_agents_that_take_it():
         grid(base, alphas=range(1000), seeds=range(1000))
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_policies_and_env_arguments_are_axes(small, command, refusal, tmp_path):
     mine = f"{ROOT}/examples/policy.py:MyPolicy"
     axes = "--agents", "reinforce", "length", "--policies", "mlp", mine, "--envs", "budget=3,9"
