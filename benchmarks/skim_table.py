@@ -1,6 +1,6 @@
 """Make the table of docs/skim.md: every learner, for each number of paragraphs and each sight, beside the best rule.
 
-Every learner gets the same number of words. The same command resumes, and with more --steps it trains on.
+Each learner trains for its own default length, unless --steps gives all the same. The same command resumes.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import pandas as pd
 import tyro
 
 import agents
+from agents.runs.folder import CHECKPOINT
 from neat_lab.io.formatting import frame_table
 
 LEARNERS = {
@@ -35,8 +36,8 @@ class Options:
     sights: tuple[str, ...] = ("glimpse", "full")
     learners: tuple[str, ...] = tuple(LEARNERS)
     seeds: tuple[int, ...] = (0, 1, 2)
-    steps: int = 90_000_000
-    """The words that each run learns from. By default those of the default run, which take several hours in all."""
+    steps: int | None = None
+    """The words that each run learns from."""
     limit: int | None = None
     """Evaluate on only this many questions of each corpus."""
 
@@ -44,6 +45,9 @@ class Options:
 def trained(options: Options, paragraphs: int, sight: str, name: str, seed: int) -> agents.Run:
     """One run, from as far as it has come."""
     folder = options.out / f"{paragraphs}-{sight}" / f"{name}-seed{seed}"
+    has_begun = (folder / CHECKPOINT).exists()
+    if has_begun and options.steps is None and (run := agents.load_run(folder)).progress().finished:
+        return run
     return agents.train(
         "skim",
         *LEARNERS[name],
@@ -53,7 +57,8 @@ def trained(options: Options, paragraphs: int, sight: str, name: str, seed: int)
         seed=seed,
         name=name,
         out=folder,
-        resume=(folder / "config.json").exists(),
+        resume=has_begun,
+        overwrite=not has_begun,
     )
 
 
