@@ -79,6 +79,17 @@ DEFAULTS: Defaults = {
         "distant_credit": 0.05,
         "auxiliary": 4.0,
     },
+    # Smaller batches and more entropy, with which seeds agree in a third of the words.
+    ("skim", "short"): {
+        "steps": 30_000_000,
+        "texts": 32,
+        "readings": 4,
+        "learning_rate": 0.02,
+        "halving_words": 4e6,
+        "momentum": 0.5,
+        "entropy": 0.5,
+        "auxiliary": 2.0,
+    },
     # A fixation's effect is local, so a critic can judge it long before the text ends.
     ("gaze", None): {
         "policy": "deep",

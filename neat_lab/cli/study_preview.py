@@ -41,7 +41,7 @@ class Options(StudyOptions, StimuliOptions):
     policy: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
     """As in train.py. (default: the paper's, logistic; with --task, that task's own)"""
     preset: Annotated[str | None, shown("NAME")] = None
-    """'paper' trains as the paper does, which needs many more --steps."""
+    """'paper' trains as the paper does, which needs many more --steps. For skim, 'short' suits the default steps."""
     set: Annotated[UseAppendAction[list[list[str]]], shown("KEY=VALUE")] = field(default_factory=list)
     """Change REINFORCE's hyperparameters. An unknown key lists the known ones."""
     workers: Annotated[int | None, shown("N")] = None

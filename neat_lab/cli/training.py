@@ -36,7 +36,8 @@ class Options(OutputOptions):
     task: Annotated[str | None, shown("NAME|FILE.py:CLASS")] = None
     """What the text is read for: qa, memorize, skim, gaze, or a registered id such as NEAT/QA-v0. (default: qa)"""
     preset: Annotated[str | None, shown("NAME")] = None
-    """'paper' trains reinforce as the paper does; for memorize, 'human' trains it as the shipped policy was."""
+    """'paper' trains reinforce as the paper does; for memorize, 'human' trains it as the shipped policy was;
+    for skim, 'short' takes a third of the words."""
     data: Annotated[str | None, shown("NAME|PATH")] = None
     """builtin, cnn-dailymail, squad, a file or a folder. (default: builtin)"""
     modules: Annotated[Path | None, shown("PATH")] = None
