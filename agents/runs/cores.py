@@ -19,7 +19,7 @@ from agents.torch_setup import torch_set_up
 from neat_env.envs.prices import Multiplier
 
 MOST_BATCHES = 4
-"""The last of them makes its step from a gradient that is three steps old. Older ones cost reward."""
+"""The last of them makes its step from a gradient that is three steps old, which already slows the start of a run."""
 
 Update = Callable[[np.random.Generator], Report]
 
