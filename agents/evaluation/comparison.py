@@ -80,14 +80,22 @@ def _summarise(groups: list[list[Result]]) -> list[Summary]:
     rewards = [reward for reward, _, _ in samples]
     rules = [reward for group, reward in zip(groups, rewards, strict=True) if group[0].is_rule]
     ceilings = [reward for group, reward in zip(groups, rewards, strict=True) if group[0].baseline == "informed"]
-    has_scale = rules and ceilings and (ceilings[0] > rules[0]).all()
     summaries = []
     for group, (reward, accuracy, rate) in zip(groups, samples, strict=True):
-        score = Estimate.from_samples((reward - rules[0]) / (ceilings[0] - rules[0])) if has_scale else None
+        score = _score(reward, rules[0], ceilings[0]) if rules and ceilings else None
         estimates = [Estimate.from_samples(values) for values in (reward, accuracy, rate)]
         difference = Estimate.from_samples(reward - rewards[0])
         summaries.append(Summary(group, estimates[0], estimates[1], estimates[2], difference, score))
     return summaries
+
+
+def _score(reward: np.ndarray, rule: np.ndarray, informed: np.ndarray) -> Estimate | None:
+    """From bootstrap samples. The scale exists only where the informed reader is ahead of the rule."""
+    is_ahead = informed > rule
+    if not is_ahead[0]:
+        return None
+    samples = slice(None) if is_ahead.all() else slice(1)  # the data's own value alone has no interval
+    return Estimate.from_samples((reward - rule)[samples] / (informed - rule)[samples])
 
 
 def _rank(group: list[Result]) -> tuple[bool, bool, float]:

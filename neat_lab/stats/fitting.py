@@ -253,9 +253,11 @@ def _warnings(frame: pd.DataFrame, formula: Formula, design: Design, optimum: Es
     elif not optimum.converged:
         found.append("The fit did not converge: do not rely on it. Try fewer random slopes.")
     if optimum.singular_groups:
+        has_correlations = any(part.correlated and len(part.terms) > 1 for part in formula.random)
+        advice = ", or || for no correlations" if has_correlations else ""
         found.append(
             f"The fit is singular: a random effect by {' and by '.join(optimum.singular_groups)} has no variance of "
-            "its own. Try fewer slopes, or || for no correlations."
+            f"its own. Try fewer random effects{advice}."
         )
     name, zeros = formula.response.text, int((design.y == 0).sum())
     if zeros and formula.response.kind == "name" and is_time(frame, name):

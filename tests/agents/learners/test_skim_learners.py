@@ -1,6 +1,7 @@
 """The window rule, the score, and REINFORCE's aids on Skim."""
 
 import json
+from dataclasses import astuple
 
 import gymnasium as gym
 import numpy as np
@@ -10,6 +11,7 @@ from safetensors.numpy import load_file
 from support import QA
 
 import agents
+from agents.evaluation.comparison import _score
 from agents.learners.answer_place import AnswerPlaces
 from agents.learners.window import WindowAgent
 from agents.policies.heuristics import Random
@@ -78,6 +80,13 @@ def test_an_agent_that_the_task_cannot_serve_is_refused_before_a_folder_is_made(
     with pytest.raises(InputError, match=cause):
         agents.train(**arguments, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_score_on_an_uncertain_scale_has_no_interval_and_one_on_no_scale_is_left_out():
+    reward, rule = np.array([-1.5, -1.4, -1.6]), np.full(3, -2.0)
+    assert astuple(_score(reward, rule, np.full(3, -1.0))) == pytest.approx((0.5, 0.405, 0.595))
+    assert astuple(_score(reward, rule, np.array([-1, -2, -1]))) == pytest.approx((0.5, np.nan, np.nan), nan_ok=True)
+    assert _score(reward, rule, np.array([-2.1, -1, -1])) is None
 
 
 def test_the_score_runs_from_the_rule_to_the_informed_reader(monkeypatch, tmp_path, capsys, command):

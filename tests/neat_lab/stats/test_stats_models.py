@@ -171,6 +171,7 @@ def test_a_singular_fit_says_so_and_does_not_trap_the_next(table):
     singular = stats.fit(flat, "y ~ 1" + RANDOM)
     assert singular.singular
     assert "singular: a random effect by i has" in stats.summary(singular)
+    assert "||" not in stats.summary(singular)  # it has no correlations to drop
     warm = stats.fit(table, "y ~ 1" + RANDOM, start=singular)
     assert not warm.singular
     assert warm.deviance == pytest.approx(stats.fit(table, "y ~ 1" + RANDOM).deviance, abs=1e-3)
