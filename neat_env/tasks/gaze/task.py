@@ -55,9 +55,10 @@ class GazeTask(Task):
         """Forget the last text, and draw the noise of this reading."""
         self.priors.require(lanes.examples[started])
         words = lanes.lengths[started].sum()
-        draws = rng.standard_normal((words, 2), np.float32), rng.random(words, np.float32)
+        normals, uniforms = rng.standard_normal((words, 2), np.float32), rng.random(words, np.float32)
         text = lanes.corpus.spans, lanes.corpus.tokens, self._margins, lanes.firsts, lanes.lengths
-        sight.forget(started, *draws, lanes.parameters, *text, self._letters, self._unseen, self._beliefs)
+        known = self._letters, self._unseen, self._beliefs
+        sight.forget(started, normals, uniforms, lanes.parameters, *text, *known)
         self._rng = rng
 
     def advance(self, lanes: Lanes, moved: Mask) -> NDArray[np.float64]:
