@@ -36,6 +36,10 @@ CASES = {
         "evaluate.py simulate {short} --means",
         "scanpaths.simulate(short, means=True)",
     ),
+    "`scanpaths`, {readers} readers": (
+        "evaluate.py scanpaths {readings} --effort 0.1 --json",
+        "scanpaths.compare_scanpaths(readings, effort=0.1)",
+    ),
     "`measures`, {readers} readers": ("evaluate.py measures {readings}", "human.load_readings(readings)"),
     "`human`, {readers} readers": ("evaluate.py human {readings} --json", ""),
     "`fit`, {readers} readers": (f"evaluate.py fit {{readings}} --formula {FORMULA}", ""),
