@@ -9,7 +9,7 @@ train: .venv/.core ## The main job
 	$(BIN)/python train.py --agent reinforce
 
 test: .venv/.extras
-	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/.extras
 	$(BIN)/ruff check .

@@ -75,4 +75,5 @@ if __name__ == "__main__":
 
     print("\n| task | REINFORCE on two threads | on one | ratio |\n|---|---|---|---|")
     for task in ("qa", "skim", "gaze", "memorize"):
-        compare(task, RunConfig(task=task, threads=2), RunConfig(task=task))
+        env = {"split": "validation"} if task == "gaze" else {}  # few texts, whose priors are soon all worked out
+        compare(task, RunConfig(task=task, env=env, threads=2), RunConfig(task=task, env=env))

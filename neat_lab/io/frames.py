@@ -1,5 +1,6 @@
 """Users' tables as data frames of text, and their columns as numbers."""
 
+import gc
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, islice
@@ -25,6 +26,19 @@ _ROWS_SEARCHED_FOR_COMMAS = 1000
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Rows make no cycles, yet so many of them set off search after search for some, which doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_no_garbage_collection()
 def read_frame(
     file: Path, expected: Collection[str], encoding: str | None = None, quoted: bool = True, sheet: str | None = None
 ) -> pd.DataFrame:

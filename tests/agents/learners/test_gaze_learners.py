@@ -13,6 +13,8 @@ from agents.learners.reinforce_settings import ReinforceSettings
 from agents.policies.heuristics import random_reader
 from neat_env import InputError
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 
 @pytest.fixture(scope="module")
 def stories(tmp_path_factory):

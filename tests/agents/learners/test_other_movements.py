@@ -19,6 +19,8 @@ from agents.plugins import POLICIES
 from agents.runs.config import RunConfig
 from neat_env import InputError
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 BEST_REWARD = -0.2 * np.mean([1, 2, 1, 2, 3, 2, 3, 4])
 """Jump while the target is three or more words on, then step, then stop."""
 

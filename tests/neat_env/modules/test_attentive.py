@@ -31,6 +31,8 @@ from neat_env.modules.frozen import load_modules
 from neat_env.tasks.qa.task import QATask
 from neat_lab.sweeps.grid import grid
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 VERBS = ["won", "lost", "sang", "left", "slept"]
 ENTITIES = 6
 

@@ -19,6 +19,8 @@ from neat_env.modules.memorize.network import MemorizeNetwork
 from neat_env.modules.memorize.readers import TorchStepper
 from neat_env.modules.memorize.spelling import ALPHABET
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 MEMORIZE, CPU = "NEAT/Memorize-v0", torch.device("cpu")
 TEXT = 'On Friday, the zorbulent owner of a 1,200-acre farm said: "We will not sell it."'
 TINY = ["--set", "cells=24", "dimensions=12", "vocabulary=60", "window=12", "epochs=25", "learning_rate=0.02"]

@@ -7,6 +7,8 @@ from support import QA, play
 
 from neat_env import InputError, make_sb3_vec_env
 
+pytestmark = pytest.mark.usefixtures("short_looks")
+
 MEMORIZE = "NEAT/Memorize-v0"
 
 

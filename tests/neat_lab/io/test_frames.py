@@ -1,3 +1,4 @@
+import gc
 import gzip
 from pathlib import Path
 
@@ -112,3 +113,18 @@ def test_a_page_keeps_text_as_text(tmp_path):
     html = (tmp_path / "p.html").read_text()
     assert "<b>" not in html
     assert html.count("&lt;b&gt;") == 7
+
+
+def test_garbage_collection_is_left_as_it_was_even_after_an_error(tmp_path):
+    file = tmp_path / "table.csv"
+    file.write_text("a,b\n")
+    with pytest.raises(InputError):
+        read_frame(file, ["a"])
+    assert gc.isenabled()
+    file.write_text("a,b\n1,2\n")
+    gc.disable()
+    try:
+        read_frame(file, ["a"])
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
