@@ -33,9 +33,8 @@ def with_texts(rows: pd.DataFrame, words: pd.DataFrame | None) -> pd.DataFrame:
         spelled = pd.Series(spelling(rows["word"]), index=rows.index)
         rows = _with_versions(rows, spelled, _wordings(spelled, trials))
     else:
-        wording = _wordings(
-            normalised_words(rows["word"]), trials
-        )  # with punctuation, since conditions may differ by a comma
+        # Punctuation counts here, since conditions may differ by a comma.
+        wording = _wordings(normalised_words(rows["word"]), trials)
         rows = rows.assign(text_id=(wording + 1).astype("str"))
         say(
             f"Trials with the same words count as one text: {wording.max() + 1:,} texts, numbered from 1. "
