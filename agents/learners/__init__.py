@@ -1,7 +1,8 @@
 """Agents: learning rules. Logging, checkpoints and evaluation are written once, outside them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -80,6 +81,20 @@ class Agent(ABC):
     def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
         kinds = torch.nn.Module, torch.optim.Optimizer
         return {name: part for name, part in vars(self).items() if isinstance(part, kinds) and part is not self.policy}
+
+
+def joined(reports: Sequence[Report]) -> Report:
+    """Several reports as one, in which each scalar is the mean over those that have it."""
+    reported = defaultdict(list)
+    for report in reports:
+        for tag, value in report.scalars.items():
+            reported[tag].append(value)
+    return Report(
+        words=sum(report.words for report in reports),
+        episodes=Episodes.join([report.episodes for report in reports]),
+        scalars={tag: float(np.mean(values)) for tag, values in reported.items()},
+        exploration=float(np.mean([report.exploration for report in reports])),
+    )
 
 
 def decayed(learning_rate: float, words: int, halving_words: float) -> float:

@@ -10,7 +10,7 @@ from agents.environment import Environment
 from agents.episodes import Episodes
 from agents.examples import spread_sample
 from agents.learners import Agent, Report
-from agents.policies.heuristics import Heuristic, Random
+from agents.policies.heuristics import Heuristic, random_reader
 from agents.readings import rollout
 from neat_env import InputError
 from neat_env.settings import require_positive
@@ -47,7 +47,7 @@ class HeuristicAgent(Agent):
             raise InputError("a heuristic reads or skips each word, and this env has other actions")
         self._examples = spread_sample(len(environment.corpus), min(settings.examples, environment.task.quick_sample))
         self._envs = environment.make_vec(len(self._examples))
-        skim, rng = Random(environment.layout, rate=0), np.random.default_rng(0)
+        skim, rng = random_reader(environment, 0), np.random.default_rng(0)
         self._texts = {c: rollout(self._envs, skim, rng, self._examples, condition=c) for c in environment.conditions}
         policy.rank(self._texts[environment.conditions[0]].observations[:1], None)  # refuses a task without its slices
         self._rates = _RATES if environment.fixation_rate is None else (environment.fixation_rate,)

@@ -15,7 +15,7 @@ from agents.learners.baselines import BASELINES, Baseline
 from agents.learners.reinforce_settings import DEFAULTS, ReinforceSettings
 from agents.policies import Policy
 from agents.policies.compiled import replay
-from agents.policies.heuristics import Random
+from agents.policies.heuristics import random_reader
 from agents.policies.placing import device_of
 from agents.readings import Readings, rollout
 from neat_env import InputError
@@ -164,7 +164,7 @@ class Reinforce(Agent):
         examples = np.arange(len(self.envs.corpus))
         if not self.settings.answerable_only:
             return examples
-        everything, condition = Random(self.environment.layout, rate=1), self.environment.conditions[0]
+        everything, condition = random_reader(self.environment, 1), self.environment.conditions[0]
         answered = read_examples(self.environment, everything, examples, condition, title="Finding answerable examples")
         if not (answered.is_success == 1).any():
             raise InputError("answerable_only leaves no example: none is answered correctly when read whole")

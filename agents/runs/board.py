@@ -1,13 +1,11 @@
 """What a run writes to TensorBoard. Every agent gets the same tags, with words as the step."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
-from agents.episodes import Episodes
-from agents.learners import Agent, Report
+from agents.learners import Agent, Report, joined
 from agents.runs.folder import Progress
 from agents.runs.pictures import Pictures
 
@@ -52,14 +50,10 @@ class Board:
         self._writer.close()
 
     def _log(self, progress: Progress) -> None:
-        reported = defaultdict(list)
-        for report in self._reports:
-            for tag, value in report.scalars.items():
-                reported[tag].append(value)
-        scalars = {tag: float(np.mean(values)) for tag, values in reported.items()}
+        report = joined(self._reports)
+        scalars, episodes = dict(report.scalars), report.episodes
         speed = (progress.words - self._logged.words) / max(progress.seconds - self._logged.seconds, 1e-9)
         scalars |= {"time/words_per_second": speed, "time/seconds": progress.seconds}
-        episodes = Episodes.join([report.episodes for report in self._reports])
         if len(episodes):
             scalars["loss/task"] = episodes.task_loss.mean()
             groups = {name: episodes[episodes.condition == name] for name in np.unique(episodes.condition)}

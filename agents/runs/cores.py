@@ -11,8 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from agents.episodes import Episodes
-from agents.learners import Agent, Report
+from agents.learners import Agent, Report, joined
 from agents.learners.reinforce import Reinforce
 from agents.runs.workers import Workers, can_fork
 from agents.torch_setup import torch_set_up
@@ -65,9 +64,7 @@ class _SpreadReinforce:
                 parameter.grad = None if gradient is None else torch.from_numpy(gradient)
             self._agent.step(report.words)
             reports.append(report)
-        scalars = {tag: float(np.mean([report.scalars[tag] for report in reports])) for tag in reports[0].scalars}
-        episodes = Episodes.join([report.episodes for report in reports])
-        return Report(sum(report.words for report in reports), episodes, scalars)
+        return joined(reports)
 
     def close(self) -> None:
         self._workers.close()

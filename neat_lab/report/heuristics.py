@@ -6,7 +6,7 @@ import pandas as pd
 from agents.environment import Environment
 from agents.examples import read_examples, spread_sample
 from agents.plugins import POLICIES
-from agents.policies.heuristics import Random
+from agents.policies.heuristics import random_reader
 from agents.readings import rollout
 
 RULES = {
@@ -30,8 +30,10 @@ def heuristic_curves(environment: Environment, examples: np.ndarray, seed: int =
     sample = examples[spread_sample(len(examples), _CALIBRATION_TEXTS)]
     for condition in environment.conditions:
         envs, rng = environment.make_vec(len(sample)), np.random.default_rng(seed)
-        texts = rollout(envs, Random(layout, 0), rng, sample, condition=condition)
-        whole = read_examples(environment, Random(layout, 1), examples, condition, seed, "Reading everything")
+        texts = rollout(envs, random_reader(environment, 0), rng, sample, condition=condition)
+        whole = read_examples(
+            environment, random_reader(environment, 1), examples, condition, seed, "Reading everything"
+        )
         for rule in (rule for rule, slices in RULES.items() if all(name in layout for name in slices)):
             policy, curve = POLICIES.load(rule)(layout), []
             for rate in _RATES:
